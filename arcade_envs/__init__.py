@@ -1,0 +1,1 @@
+"""Snake, Flappy Bird and Jet as Gymnasium environments."""

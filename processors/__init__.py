@@ -1,0 +1,1 @@
+"""Processors: what stands between a game and the agent."""

@@ -1,0 +1,3 @@
+"""DQN agents with keras-rl's interface."""
+
+import sc2agent.starcraft  # noqa: F401
