@@ -1,0 +1,54 @@
+"""Observation batching. A batch is an array with a row per game, or a dict or tuple of batches."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Batch = Any
+
+
+def map_leaves(function: Callable[..., Any], batch: Batch, *others: Batch) -> Batch:
+    """Applies a function to matching arrays of batches. Dict keys come out sorted."""
+    if isinstance(batch, np.ndarray):
+        return function(batch, *others)
+    if isinstance(batch, Mapping):
+        return {
+            key: map_leaves(function, batch[key], *(other[key] for other in others))
+            for key in sorted(batch)
+        }
+    if isinstance(batch, tuple):
+        return tuple(map_leaves(function, *parts) for parts in zip(batch, *others, strict=True))
+    return function(batch, *others)
+
+
+def named_leaves(batch: Batch, name: str = "") -> dict[str, Any]:
+    """The arrays of a batch in a fixed order, under their paths: "", "screen", "units_0"."""
+    if not isinstance(batch, Mapping | tuple):
+        return {name: batch}
+    keys = sorted(batch) if isinstance(batch, Mapping) else range(len(batch))
+    return {
+        path: leaf
+        for key in keys
+        for path, leaf in named_leaves(batch[key], f"{name}_{key}" if name else str(key)).items()
+    }
+
+
+def stack(observations: Sequence[Any]) -> Batch:
+    """Copies single observations into a batch.
+
+    Tuples and lists of numbers are vectors; those that hold arrays are separate inputs.
+    """
+    first = observations[0]
+    if isinstance(first, Mapping):
+        return {key: stack([each[key] for each in observations]) for key in sorted(first)}
+    if isinstance(first, tuple | list) and any(
+        isinstance(part, Mapping) or (isinstance(part, np.ndarray) and part.ndim) for part in first
+    ):
+        return tuple(stack(parts) for parts in zip(*observations, strict=True))
+    return np.array(observations)
+
+
+def row(batch: Batch, index: int | NDArray[Any]) -> Batch:
+    return map_leaves(lambda rows: rows[index], batch)
