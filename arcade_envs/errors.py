@@ -39,9 +39,7 @@ def _bounds(low: float, high: float) -> str:
     return f" of at least {low:,}" if low > -math.inf else ""
 
 
-def check_number(
-    name: str, value: object, low: float = -math.inf, high: float = math.inf
-) -> float:
+def check_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not low <= float(value) <= high:
         raise UsageError(f"{name} must be a number{_bounds(low, high)}, not {value!r}.")
     return float(value)

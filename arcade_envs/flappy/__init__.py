@@ -1,0 +1,1 @@
+"""Flappy Bird: rules, observations, art and a scripted baseline."""

@@ -1,0 +1,65 @@
+"""Flappy Bird's observations."""
+
+import numpy as np
+from numba import njit
+
+from arcade_envs.arcade import Features, Records
+from arcade_envs.flappy.rules import (
+    BIRD_HEIGHT,
+    BIRD_WIDTH,
+    BIRD_X,
+    GROUND,
+    PIPE_WIDTH,
+    PIPES,
+    TOP_VELOCITY,
+    WIDTH,
+    next_pipe,
+)
+from arcade_envs.pixels import Boxes
+
+FEATURE_COUNT = 11
+SHOWN_HEIGHT = GROUND + 16  # pixel observations leave out most of the ground, where nothing happens
+COLOURS = [(60, 190, 70)] * (2 * PIPES) + [(120, 80, 40), (255, 250, 170)]
+"""Of the pipes' halves, the ground and the bird."""
+
+
+@njit(cache=True, fastmath=True)
+def _scaled(pixels: float, unit: float) -> float:
+    return min(max(pixels * (1 / unit), -1.0), 1.0)
+
+
+@njit(cache=True)
+def write_features(birds: Records, gap: int, out: Features) -> None:
+    """Distances that decide life and death come twice: over their whole range, and close up."""
+    for game in range(len(birds)):
+        bird = birds[game]
+        first = next_pipe(bird, 0)
+        second = (first + 1) % PIPES
+        to_pipe = bird.pipe_x[first] - (BIRD_X + BIRD_WIDTH)
+        headroom = bird.y - bird.gap_top[first]
+        centred = (gap - BIRD_HEIGHT) // 2
+        out[game, 0] = bird.velocity / TOP_VELOCITY
+        out[game, 1] = _scaled(bird.y - 190, 200.0)
+        out[game, 2] = _scaled(to_pipe, 120.0)
+        out[game, 3] = _scaled(to_pipe, 30.0)
+        out[game, 4] = _scaled(to_pipe + PIPE_WIDTH + BIRD_WIDTH - 40, 40.0)
+        out[game, 5] = _scaled(headroom - centred, 120.0)
+        out[game, 6] = _scaled(headroom - 30, 40.0)
+        out[game, 7] = _scaled(gap - BIRD_HEIGHT - headroom - 10, 20.0)
+        out[game, 8] = _scaled(bird.y - bird.gap_top[second] - centred, 120.0)
+        out[game, 9] = _scaled(bird.gap_top[second] - bird.gap_top[first], 70.0)
+        out[game, 10] = _scaled(bird.pipe_x[second] - bird.pipe_x[first] - 144, 40.0)
+
+
+def boxes(birds: Records, gap: int) -> Boxes:
+    """What to paint, in the order of COLOURS."""
+    out = np.empty((len(birds), len(COLOURS), 4), np.float32)
+    upper, lower, ground, bird = out[:, :PIPES], out[:, PIPES:-2], out[:, -2], out[:, -1]
+    upper[..., 0] = lower[..., 0] = birds["pipe_x"]
+    upper[..., 2] = lower[..., 2] = birds["pipe_x"] + PIPE_WIDTH
+    upper[..., 1], upper[..., 3] = 0, birds["gap_top"]
+    lower[..., 1], lower[..., 3] = birds["gap_top"] + gap, GROUND
+    ground[:] = 0, GROUND, WIDTH, SHOWN_HEIGHT
+    bird[:] = BIRD_X, 0, BIRD_X + BIRD_WIDTH, BIRD_HEIGHT
+    bird[:, 1::2] += birds["y"][:, None]
+    return out

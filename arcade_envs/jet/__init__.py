@@ -1,0 +1,1 @@
+"""Jet: rules, observations, art and a scripted baseline."""

@@ -1,0 +1,1 @@
+"""Snake: rules, observations, art and a scripted baseline."""
