@@ -1,0 +1,38 @@
+"""What passes between the engine and the worker process that holds one game."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from sc2agent.starcraft.engine import Interface
+
+
+class Setup(NamedTuple):
+    """The first message to a worker. Later ones are a `Client` method's name and arguments."""
+
+    install_root: Path
+    map_file: Path
+    interface: Interface
+    visualize: bool
+    replay_dir: Path | None
+    replay_prefix: str
+    replay_every: int
+
+
+class Frame(NamedTuple):
+    """One observation."""
+
+    player: list[int]
+    available: list[int]
+    score: int
+    game_loop: int
+    ended: bool
+    feature_layers: bytes
+    """As the game serialized them, so that only the layers in use are ever unpacked."""
+
+
+class Failure(NamedTuple):
+    """A worker's last message."""
+
+    reason: str
+    refused: bool = False
+    """The game works but turned down the map or the options, so a restart would not help."""
