@@ -66,6 +66,9 @@ class Status(NamedTuple):
 class Engine(ABC):
     """N games on one map. It takes PySC2's function calls and gives what the real game sends."""
 
+    label: str
+    """What produced its scores, for people to read."""
+
     def __init__(self, num_games: int, interface: Interface) -> None:
         self.num_games = num_games
         self.interface = interface

@@ -31,6 +31,8 @@ class Minigame(NamedTuple):
     minimap_layers: tuple[str, ...] = ()
     article: tuple[str, ...] = ()
     """Empty where the compact set stands in."""
+    mortal: bool = False
+    """The episode ends with the player's last unit."""
     first_episode_differs: bool = False
     """The map's reset trigger sets up another game than loading it does."""
 
@@ -104,6 +106,7 @@ _MAPS = (
         screen_layers=_BATTLE_LAYERS,
         spatial=_BATTLE_SPATIAL,
         compact=_BATTLE_COMPACT,
+        mortal=True,
     ),
     Minigame(
         "DefeatZerglingsAndBanelings",
@@ -111,9 +114,10 @@ _MAPS = (
         loops=1920,
         playable=_FIELD,
         unit_types=(UnitType.Marine, UnitType.Zergling, UnitType.Baneling),
-        screen_layers=("unit_type", "selected", "unit_hit_points_ratio"),
+        screen_layers=("unit_type", *_BATTLE_LAYERS),
         spatial=_BATTLE_SPATIAL,
         compact=_BATTLE_COMPACT,
+        mortal=True,
     ),
     Minigame(
         "FindAndDefeatZerglings",
@@ -125,6 +129,7 @@ _MAPS = (
         minimap_layers=("player_relative", "selected", "visibility_map", "camera"),
         spatial=("no_op", "select_army", "Attack_screen", "Attack_minimap", "move_camera"),
         compact=("no_op", "select_army", "move_camera:selected", *_compass("Attack_minimap")),
+        mortal=True,
     ),
     Minigame(
         "CollectMineralsAndGas",
@@ -206,6 +211,7 @@ _MAPS = (
         spatial=(*_BATTLE_SPATIAL, *_INSTANT_SPELLS, "Effect_ForceField_screen"),
         compact=(*_BATTLE_COMPACT, *_SENTRY_SPELLS),
         article=("no_op", *_SENTRY_SPELLS),
+        mortal=True,
         first_episode_differs=True,
     ),
 )

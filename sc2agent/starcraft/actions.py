@@ -1,0 +1,156 @@
+"""Action sets: one Discrete action per plain command, and one per pixel of a spatial command."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from arcade_envs.batch import Actions, Flags
+from arcade_envs.errors import UsageError, suggestion
+from sc2agent.starcraft.aims import DIRECTIONS, STRIDE, Aim, Points, aims_for, centre
+from sc2agent.starcraft.engine import Calls, Engine
+from sc2agent.starcraft.functions import (
+    ARGUMENT_CHOICES,
+    ARGUMENT_SIZES,
+    CALL_WIDTH,
+    POINT_ARGUMENTS,
+    Function,
+)
+from sc2agent.starcraft.layers import as_names
+from sc2agent.starcraft.minigames import Minigame
+
+SURFACES = ("screen", "minimap")
+BUILT_IN_SETS = ("spatial", "compact", "article")
+_BOX_REACH = 1 / 12
+"""select_rect drags a box that reaches this share of the screen each way from its pixel."""
+
+
+class Command(NamedTuple):
+    """A PySC2 function with every argument fixed except its point, if it has one."""
+
+    name: str
+    function: Function
+    call: list[int]
+    surface: str | None
+    """Where its point lies."""
+    aim_name: str | None
+    """What chooses the point. With None, the agent does."""
+    aim: Aim | None
+
+    @property
+    def is_spatial(self) -> bool:
+        return self.surface is not None and self.aim_name is None
+
+
+def _parse(name: str, engine: Engine, minigame: Minigame) -> Command:
+    """Reads "FUNCTION:WORD:WORD", where each word is the value of an argument or an aim."""
+    function_name, *words = name.split(":")
+    function = engine.function(function_name)
+    surface = next((name for name in function.arguments if name in SURFACES), None)
+    aims = aims_for(function_name, minigame) if surface else {}
+    aim_names = [*DIRECTIONS, *aims] if surface else []
+    call, known = [function.id], list(aim_names)
+    for argument in function.arguments:
+        if argument in POINT_ARGUMENTS:
+            break
+        choices = ARGUMENT_CHOICES.get(argument) or tuple(map(str, range(ARGUMENT_SIZES[argument])))
+        known += choices[:10]
+        call.append(choices.index(words.pop(0)) if words and words[0] in choices else 0)
+    aim_name = words.pop(0) if words and words[0] in aim_names else None
+    if words:
+        raise UsageError(
+            f"The action {name!r} cannot take {words[0]!r} there.{suggestion(words[0], known)}"
+            f" Give its arguments in order, then its aim, from: {', '.join(known) or 'none'}."
+        )
+    return Command(name, function, call, surface, aim_name, aims.get(aim_name or ""))
+
+
+def _command_names(actions: str | Sequence[str], minigame: Minigame) -> Sequence[str]:
+    if not isinstance(actions, str):
+        return as_names("actions", actions)
+    if actions in BUILT_IN_SETS:
+        return getattr(minigame, actions) or minigame.compact
+    if actions.isalpha():
+        raise UsageError(
+            f"actions must be {', '.join(BUILT_IN_SETS)} or a list of PySC2 functions, "
+            f"not {actions!r}.{suggestion(actions, BUILT_IN_SETS)}"
+        )
+    return as_names("actions", actions)
+
+
+class ActionSet:
+    """Plain commands come first, then each screen command's pixels by rows, then the minimap's."""
+
+    def __init__(self, actions: str | Sequence[str], engine: Engine, minigame: Minigame) -> None:
+        self._engine = engine
+        parsed = [_parse(name, engine, minigame) for name in _command_names(actions, minigame)]
+        spatial = {s: [c for c in parsed if c.is_spatial and c.surface == s] for s in SURFACES}
+        plain = [command for command in parsed if not command.is_spatial]
+        self.commands = commands = plain + spatial["screen"] + spatial["minimap"]
+        self.spatial_commands = {surface: len(found) for surface, found in spatial.items() if found}
+
+        sides = {None: 1, "screen": engine.interface.screen, "minimap": engine.interface.minimap}
+        self.sides = np.array([sides[command.surface] for command in commands])
+        counts = np.where([command.is_spatial for command in commands], self.sides**2, 1)
+        self.starts = np.cumsum(counts) - counts
+        """Each command's first action."""
+        self.size = int(counts.sum())
+        self.weights = np.repeat(1 / counts, counts)
+
+        self._num_plain = len(plain)
+        self._command_of = np.repeat(np.arange(len(commands)), counts)
+        self._calls = np.array([c.call + [0] * (CALL_WIDTH - len(c.call)) for c in commands])
+        self._functions = self._calls[:, 0].copy()
+        self._point_columns = np.array([len(c.call) if c.surface else 0 for c in commands])
+        self._boxes = np.array(["screen2" in command.function.arguments for command in commands])
+        self._strides = np.array([DIRECTIONS.get(c.aim_name or "", (0, 0)) for c in commands])
+        self._strides = self._strides * STRIDE * self.sides[:, None]
+        self._aimed = {
+            surface: np.array([bool(c.aim_name) and c.surface == surface for c in commands])
+            for surface in {command.surface for command in commands if command.aim_name}
+            if surface
+        }
+
+    def masks(self) -> Flags:
+        legal = self._engine.status.available[:, self._functions]
+        masks = np.empty((len(legal), self.size), bool)
+        masks[:, : self._num_plain] = legal[:, : self._num_plain]
+        for index in range(self._num_plain, len(self.commands)):
+            start = self.starts[index]
+            masks[:, start : start + self.sides[index] ** 2] = legal[:, index, None]
+        return masks
+
+    def calls(self, actions: Actions, active: Flags) -> Calls:
+        """Each game's function call. An action that is not available becomes a no_op."""
+        chosen = self._command_of[actions]
+        sides = self.sides[chosen]
+        y, x = np.divmod(actions - self.starts[chosen], sides)
+        for surface, aimed in self._aimed.items():
+            games = np.flatnonzero(aimed[chosen] & active)
+            if len(games):
+                points = np.rint(self._aim(surface, games, chosen[games]))
+                x[games], y[games] = points.clip(0, sides[games, None] - 1).T
+
+        calls = self._calls[chosen]
+        games = np.flatnonzero(self._point_columns[chosen])
+        columns = self._point_columns[chosen[games]]
+        calls[games, columns], calls[games, columns + 1] = x[games], y[games]
+        boxes = self._boxes[chosen]
+        if boxes.any():
+            side = self._engine.interface.screen
+            reach = round(side * _BOX_REACH)
+            pixels = calls[boxes, 2:4]
+            calls[boxes, 2:] = np.hstack([pixels - reach, pixels + reach]).clip(0, side - 1)
+        calls[~self._engine.status.available[np.arange(len(calls)), calls[:, 0]]] = 0
+        return calls
+
+    def _aim(self, surface: str, games: Actions, chosen: Actions) -> Points:
+        aims = {index: aim for index in set(chosen.tolist()) if (aim := self.commands[index].aim)}
+        names = sorted({"selected"}.union(*(aim.layers for aim in aims.values())))
+        layers = self._engine.layers(surface, names)[games]
+        points = centre(layers[:, names.index("selected")] > 0) + self._strides[chosen]
+        for index, aim in aims.items():
+            rows = chosen == index
+            planes = dict(zip(names, layers[rows].swapaxes(0, 1), strict=True))
+            points[rows] = aim.locate(planes, points[rows])
+        return points

@@ -1,0 +1,196 @@
+"""The thin wrapper that turns either engine into a batch of games, and so into Gymnasium envs."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from arcade_envs.batch import Actions, Flags, GameBatch, Outcome, Script
+from arcade_envs.bridge import GameEnv, GameVectorEnv
+from arcade_envs.errors import UsageError, check_choice, check_count, check_fits_in_memory
+from sc2agent.starcraft.actions import ActionSet
+from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
+from sc2agent.starcraft.layers import choose_layers
+from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES, Minigame
+from sc2agent.starcraft.picture import draw_picture
+from sc2agent.starcraft.scripts import scripted_policy
+
+ENGINES = ("sim", "pysc2")
+_LOOPS_PER_FASTER_SECOND = 22.4
+_ARMY_COUNT = PLAYER_FIELDS.index("army_count")
+_SEED_BITS = 32  # all that the game's protocol carries
+
+
+def _build_engine(
+    name: str, minigame: Minigame, num_games: int, interface: Interface, options: dict[str, Any]
+) -> Engine:
+    """Imports only the engine that is asked for, since each is slow to load."""
+    if minigame.name == CUSTOM_MAP.name and (name != "pysc2" or "map_file" not in options):
+        raise UsageError("CustomMap needs the options engine=pysc2 and map_file=FILE.SC2Map.")
+    if name == "pysc2":
+        from sc2agent.starcraft.game.engine import PySC2Engine
+
+        return PySC2Engine(minigame, num_games, interface, **options)
+    if options:
+        raise UsageError(
+            f"The simulator has no option {next(iter(options))!r}. It takes screen, minimap, "
+            "step_mul, actions, layers, timer_loops and max_episode_steps. Options of the real "
+            "game, such as map_file and replay_dir, need engine=pysc2."
+        )
+    from sc2agent.starcraft.sim.engine import SimEngine
+
+    return SimEngine(minigame, num_games, interface)
+
+
+class Minigames(GameBatch):
+    """N games of one map, with the same spaces, layers, actions and masks on either engine.
+
+    Args:
+        engine: "sim" for the simulator, or "pysc2" for the real game.
+        screen, minimap: Their sides, in pixels.
+        step_mul: Game loops per step.
+        actions: "spatial", "compact", "article", or PySC2 functions by name.
+        layers: PySC2 feature layers by name; a minimap layer is "minimap:NAME".
+        map_file: A .SC2Map for the real game to load.
+        timer_loops: When that map's timer runs out, so that it counts as a truncation.
+        engine_options: For the real game, such as `replay_dir`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        num_games: int = 1,
+        *,
+        engine: str = "sim",
+        screen: int = 32,
+        minimap: int = 32,
+        step_mul: int = 8,
+        actions: str | Sequence[str] = "spatial",
+        layers: str | Sequence[str] | None = None,
+        map_file: str | None = None,
+        timer_loops: int | None = None,
+        max_episode_steps: int | None = None,
+        **engine_options: Any,
+    ) -> None:
+        super().__init__(num_games, max_episode_steps)
+        maps = MINIGAMES | {CUSTOM_MAP.name: CUSTOM_MAP}
+        self.minigame = maps[check_choice("The minigame", name, maps)]
+        if map_file is not None:
+            engine_options["map_file"] = map_file
+        if timer_loops is not None:
+            if map_file is None:
+                raise UsageError("timer_loops describes a map_file. Try max_episode_steps.")
+            self.minigame = self.minigame._replace(loops=check_count("timer_loops", timer_loops))
+        self.engine_name = check_choice("engine", engine, ENGINES)
+        self.interface = Interface(
+            screen=check_count("screen", screen, 8, 256),
+            minimap=check_count("minimap", minimap, 8, 256),
+            step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
+        )
+        self.render_fps = max(1, round(4 * _LOOPS_PER_FASTER_SECOND / self.interface.step_mul))
+        self.feature_layers = choose_layers(self.minigame, layers)
+        self._layer_names = {
+            surface: tuple(layer.name for layer in chosen)
+            for surface, chosen in self.feature_layers.items()
+        }
+        self.observation_space = self._observation_space()
+
+        self.engine = _build_engine(
+            engine, self.minigame, self.num_games, self.interface, engine_options
+        )
+        self.action_set = ActionSet(actions, self.engine, self.minigame)
+        self.action_space = spaces.Discrete(self.action_set.size)
+        self.action_names = tuple(command.name for command in self.action_set.commands)
+        self.action_weights = self.action_set.weights
+        """Sampling legal actions by weight picks a command uniformly, and then a pixel."""
+        self.spatial_commands = self.action_set.spatial_commands
+        self._loaded = np.zeros(self.num_games, bool)
+
+    def _observation_space(self) -> spaces.Dict:
+        shapes = {
+            surface: (len(names), *[getattr(self.interface, surface)] * 2)
+            for surface, names in self._layer_names.items()
+        }
+        nb_bytes = 2 * self.num_games * sum(int(np.prod(shape)) for shape in shapes.values())
+        check_fits_in_memory("One observation of all games", nb_bytes, "Use fewer games or pixels.")
+        player = spaces.Box(0, np.iinfo(np.int32).max, (len(PLAYER_FIELDS),), np.int32)
+        return spaces.Dict(
+            {s: spaces.Box(0, np.iinfo(np.int16).max, shapes[s], np.int16) for s in shapes}
+            | {"player": player}
+        )
+
+    def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
+        no_seeds: list[int | None] = [None] * self.num_games
+        game_seeds, loading = list(no_seeds), np.zeros(self.num_games, bool)
+        for game in np.flatnonzero(which).tolist():
+            seed = None if seeds is None else seeds[game]
+            if seed is not None or not self._loaded[game]:
+                seed = secrets.randbits(_SEED_BITS) if seed is None else int(seed)
+                game_seeds[game], loading[game] = seed % (1 << _SEED_BITS), True
+        self.engine.reset(which, game_seeds)
+        self._loaded |= loading
+        if self.minigame.first_episode_differs and loading.any():
+            # Skipping it makes fresh games play the same episodes as those long in training.
+            self.engine.reset(loading, no_seeds)
+
+    def _step(self, actions: Actions, active: Flags) -> Outcome:
+        status = self.engine.status
+        score_before = status.score.copy()
+        self.engine.step(self.action_set.calls(actions * active, active), active)
+        broken = status.broken & active
+        ended = status.ended & active & ~broken
+        timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf))
+        if timed_out.any() and self.minigame.mortal:
+            timed_out &= status.player[:, _ARMY_COUNT] > 0
+        return Outcome(
+            reward=(status.score - score_before).astype(np.float64),
+            terminated=ended & ~timed_out,
+            truncated=timed_out | broken,
+            broken=broken if self.engine_name == "pysc2" else None,
+        )
+
+    def observe(self) -> dict[str, NDArray[Any]]:
+        observations: dict[str, NDArray[Any]] = {
+            surface: self.engine.layers(surface, names)
+            for surface, names in self._layer_names.items()
+        }
+        observations["player"] = self.engine.status.player.copy()
+        return observations
+
+    def action_masks(self) -> Flags:
+        return self.action_set.masks()
+
+    def scores(self) -> NDArray[np.float64]:
+        return self.engine.status.score.astype(np.float64)
+
+    def render(self, game: int) -> NDArray[np.uint8]:
+        return draw_picture(self.engine, game, self.minigame)
+
+    def scripted_policy(self) -> Script:
+        return scripted_policy(self.minigame, self._layer_names, self.action_set, self.num_games)
+
+    def state_arrays(self) -> dict[str, NDArray[Any]] | None:
+        arrays = self.engine.state_arrays()
+        return None if arrays is None else arrays | {"loaded": self._loaded}
+
+    def close(self) -> None:
+        self.engine.close()
+
+
+class MinigameEnv(GameEnv):
+    """What `gymnasium.make` builds. The options are those of `Minigames`."""
+
+    def __init__(self, name: str, render_mode: str | None = None, **options: Any) -> None:
+        super().__init__(Minigames(name, 1, **options), render_mode)
+
+
+class MinigameVectorEnv(GameVectorEnv):
+    """What `gymnasium.make_vec` builds."""
+
+    def __init__(
+        self, name: str, num_envs: int = 1, render_mode: str | None = None, **options: Any
+    ) -> None:
+        super().__init__(Minigames(name, num_envs, **options), render_mode)

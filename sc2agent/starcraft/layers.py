@@ -1,0 +1,79 @@
+"""PySC2's feature layers: their names, and how to read each on a given map."""
+
+from collections.abc import Sequence
+
+from arcade_envs.errors import UsageError, check_choice
+from processors.feature_layers import FeatureLayer
+from sc2agent.starcraft.minigames import Minigame
+
+SCREEN_LAYERS = (
+    "height_map", "visibility_map", "creep", "power", "player_id", "player_relative", "unit_type",
+    "selected", "unit_hit_points", "unit_hit_points_ratio", "unit_energy", "unit_energy_ratio",
+    "unit_shields", "unit_shields_ratio", "unit_density", "unit_density_aa", "effects",
+    "hallucinations", "cloaked", "blip", "buffs", "buff_duration", "active", "build_progress",
+    "pathable", "buildable", "placeholder",
+)  # fmt: skip
+MINIMAP_LAYERS = (
+    "height_map", "visibility_map", "creep", "camera", "player_id", "player_relative", "selected",
+    "unit_type", "alerts", "pathable", "buildable",
+)  # fmt: skip
+LAYERS = {"screen": SCREEN_LAYERS, "minimap": MINIMAP_LAYERS}
+
+SELF, NEUTRAL, HOSTILE = 1, 3, 4
+"""Values of player_relative."""
+GUARDIAN_SHIELD_EFFECT, GUARDIAN_SHIELD_BUFF = 2, 18
+
+_SCALES = {
+    "height_map": 255,
+    "unit_hit_points": 1600,
+    "unit_hit_points_ratio": 255,
+    "unit_energy": 200,
+    "unit_energy_ratio": 255,
+    "unit_shields": 350,
+    "unit_shields_ratio": 255,
+    "unit_density": 15,
+    "unit_density_aa": 255,
+    "buff_duration": 255,
+    "build_progress": 255,
+}
+_CATEGORIES = {
+    "visibility_map": (1, 2),
+    "player_id": (1, 2, 16),
+    "player_relative": (SELF, NEUTRAL, HOSTILE),
+    "effects": (GUARDIAN_SHIELD_EFFECT,),
+    "buffs": (GUARDIAN_SHIELD_BUFF,),
+}
+
+
+def as_names(option: str, names: str | Sequence[str]) -> list[str]:
+    """The items of an option that is a list or a comma-separated string."""
+    items = names.split(",") if isinstance(names, str) else names
+    if not isinstance(items, Sequence) or not items or not all(isinstance(i, str) for i in items):
+        raise UsageError(f"{option} must be a list or a comma-separated string, not {names!r}.")
+    return list(dict.fromkeys(item.strip() for item in items))
+
+
+def _describe(name: str, minigame: Minigame) -> FeatureLayer:
+    if name in _SCALES:
+        return FeatureLayer(name, scale=_SCALES[name])
+    if name == "unit_type":
+        return FeatureLayer(name, tuple(map(int, minigame.unit_types)))
+    return FeatureLayer(name, _CATEGORIES.get(name, (1,)))
+
+
+def choose_layers(
+    minigame: Minigame, layers: str | Sequence[str] | None
+) -> dict[str, tuple[FeatureLayer, ...]]:
+    """The layers to observe, by surface. In `layers`, a minimap layer is "minimap:NAME"."""
+    chosen = {"screen": list(minigame.screen_layers), "minimap": list(minigame.minimap_layers)}
+    if layers is not None:
+        chosen = {"screen": [], "minimap": []}
+        for item in as_names("layers", layers):
+            prefix, _, name = item.rpartition(":")
+            surface = check_choice("A layer's prefix", prefix or "screen", LAYERS)
+            chosen[surface].append(check_choice(f"A {surface} layer", name, LAYERS[surface]))
+    return {
+        surface: tuple(_describe(name, minigame) for name in names)
+        for surface, names in chosen.items()
+        if names
+    }

@@ -1,0 +1,56 @@
+"""Hand-written baselines. They see what an agent sees, and use the same actions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from arcade_envs.batch import Actions, Flags, Observations, Script
+from arcade_envs.errors import UsageError
+from sc2agent.starcraft.actions import ActionSet
+from sc2agent.starcraft.minigames import Minigame
+from sc2agent.starcraft.scripts import collecting
+from sc2agent.starcraft.scripts.seat import Moves, Play, Seat
+
+_PLAYS: dict[str, Play] = {
+    "MoveToBeacon": collecting.move_to_beacon,
+    "CollectMineralShards": collecting.collect_mineral_shards,
+}
+
+
+def _check(
+    minigame: Minigame, layer_names: Mapping[str, Sequence[str]], actions: ActionSet
+) -> None:
+    if minigame.name not in _PLAYS:
+        raise UsageError(f"{minigame.name} has no scripted baseline. Use the random one.")
+    needed = {"screen": minigame.screen_layers, "minimap": minigame.minimap_layers}
+    if any(set(names) - set(layer_names.get(surface, ())) for surface, names in needed.items()):
+        raise UsageError("The scripted baseline needs the map's default layers. Leave out layers.")
+    names = {command.name for command in actions.commands}
+    built_in = (minigame.spatial, minigame.compact, minigame.article or minigame.compact)
+    if names not in map(set, built_in):
+        raise UsageError("The scripted baseline needs actions to be spatial, compact or article.")
+
+
+def scripted_policy(
+    minigame: Minigame,
+    layer_names: Mapping[str, Sequence[str]],
+    actions: ActionSet,
+    num_games: int,
+) -> Script:
+    _check(minigame, layer_names, actions)
+    seat = Seat(minigame, layer_names, actions)
+    no_op = [command.name for command in actions.commands].index("no_op")
+    plays: dict[int, Moves] = {}
+
+    def choose(observations: Observations, masks: Flags | None, begun: Flags) -> Actions:
+        assert masks is not None
+        chosen = np.empty(num_games, np.int64)
+        for game in range(num_games):
+            seat.show(observations, masks, game)
+            if begun[game] or game not in plays:
+                plays[game] = _PLAYS[minigame.name](seat)
+            action = next(plays[game])
+            chosen[game] = no_op if action is None else action
+        return chosen
+
+    return choose

@@ -1,0 +1,1 @@
+"""The simulator: one small engine, with units as data and a short rule set per map."""

@@ -1,0 +1,187 @@
+"""Feature layers. Only those asked for are drawn."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sc2agent.starcraft import layers
+from sc2agent.starcraft.engine import Layers
+from sc2agent.starcraft.minigames import MAP_SIZE
+from sc2agent.starcraft.sim.jit import kernel, rule
+from sc2agent.starcraft.sim.kinds import TRAITS
+from sc2agent.starcraft.sim.spells import SHIELD_LOOPS, SHIELD_RADIUS, is_shielded
+from sc2agent.starcraft.sim.state import (
+    BLOCKED,
+    ENEMY,
+    OPEN,
+    PLAYER,
+    SELECTED,
+    VISIBLE,
+    Game,
+    Games,
+    Unit,
+    distance,
+    is_visible,
+)
+from sc2agent.starcraft.sim.view import (
+    LEVEL,
+    LEVELS,
+    covers,
+    minimap_frame,
+    screen_frame,
+    to_disc,
+    to_world,
+)
+
+# Every layer that is not named here is all zeros on these maps.
+_UNIT_LAYERS = (
+    "player_relative", "selected", "unit_type", "player_id", "unit_hit_points",
+    "unit_hit_points_ratio", "unit_energy", "unit_energy_ratio", "unit_shields",
+    "unit_shields_ratio", "build_progress", "hallucinations", "active", "buffs", "buff_duration",
+    "unit_density", "unit_density_aa",
+)  # fmt: skip
+(
+    _RELATIVE, _SELECTED, _TYPE, _OWNER, _HEALTH, _HEALTH_RATIO, _ENERGY, _ENERGY_RATIO, _SHIELD,
+    _SHIELD_RATIO, _PROGRESS, _HALLUCINATION, _ACTIVE, _BUFF, _BUFF_LEFT, _DENSITY, _DENSITY_AA,
+) = range(len(_UNIT_LAYERS))  # fmt: skip
+_GROUND_LAYERS = ("visibility_map", "camera", "height_map", "pathable", "buildable", "effects")
+_VISIBILITY, _CAMERA, _HEIGHT, _PATHABLE, _BUILDABLE, _EFFECTS = range(len(_GROUND_LAYERS))
+
+_FLAT_HEIGHT = 191
+_FULL_COVERAGE = 16
+Plan = NDArray[np.int64]
+"""A row per layer to draw: its place in the output, and its code."""
+
+
+@rule
+def _ratio(value: float, most: float) -> int:
+    return int(255 * value / most) if most > 0 else 0
+
+
+@rule
+def _unit_value(game: Game, unit: Unit, layer: int) -> int:
+    traits = TRAITS[unit.kind]
+    if layer == _RELATIVE:
+        if unit.owner == PLAYER:
+            return layers.SELF
+        return layers.HOSTILE if unit.owner == ENEMY else layers.NEUTRAL
+    if layer == _SELECTED:
+        return int(unit.groups & SELECTED != 0)
+    if layer == _TYPE:
+        return traits.type
+    if layer == _OWNER:
+        return unit.owner
+    if layer == _HEALTH:
+        return math.ceil(unit.health)
+    if layer == _HEALTH_RATIO:
+        return _ratio(unit.health, traits.health)
+    if layer == _ENERGY:
+        return int(unit.energy)
+    if layer == _ENERGY_RATIO:
+        return _ratio(unit.energy, traits.energy)
+    if layer == _SHIELD:
+        return int(unit.shield)
+    if layer == _SHIELD_RATIO:
+        return _ratio(unit.shield, traits.shield)
+    if layer == _PROGRESS:
+        return 255 - 254 * unit.work_left // traits.build_loops if unit.work_left else 0
+    if layer == _HALLUCINATION:
+        return int(traits.hallucination)
+    if layer == _ACTIVE:
+        return int(unit.num_orders + unit.queued > 0)
+    if layer == _BUFF:
+        return layers.GUARDIAN_SHIELD_BUFF * is_shielded(game, unit)
+    if layer == _BUFF_LEFT:
+        left = unit.guarded_until - game.loop
+        return 255 * left // SHIELD_LOOPS if left > 0 else 0
+    return 1 if layer == _DENSITY else _FULL_COVERAGE
+
+
+@kernel
+def _draw_units(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None:
+    height, width = out.shape[2], out.shape[3]
+    for index in range(len(games)):
+        game = games[index]
+        frame = screen_frame(game, float(width), float(height))
+        if on_minimap:
+            frame = minimap_frame(float(width), float(height))
+        for level in range(LEVELS):
+            for slot in range(game.count):
+                unit = game.units[slot]
+                if LEVEL[unit.kind] != level or not is_visible(game, unit):
+                    continue
+                x, y, radius = disc = to_disc(frame, unit)
+                left, right = int(x - radius - 0.2), int(x + radius + 1.2)
+                top, bottom = int(y - radius - 1.2), int(y + radius + 0.2)
+                left, right = left if left > 0 else 0, right if right < width else width
+                top, bottom = top if top > 0 else 0, bottom if bottom < height else height
+                for item in range(len(plan)):
+                    place, layer = plan[item, 0], plan[item, 1]
+                    value = _unit_value(game, unit, layer)
+                    for row in range(top, bottom):
+                        for column in range(left, right):
+                            if covers(disc, column, row):
+                                below = out[index, place, row, column] * (layer >= _DENSITY)
+                                total = value + below
+                                out[index, place, row, column] = (
+                                    255 if below and total > 255 else total
+                                )
+
+
+@rule
+def _ground_value(game: Game, x: float, y: float, layer: int) -> int:
+    if not (0 <= x < MAP_SIZE and 0 <= y < MAP_SIZE):
+        return 0
+    if layer == _VISIBILITY:
+        return int(game.vision[int(y), int(x)]) if game.foggy else VISIBLE
+    if layer == _CAMERA:
+        half = game.view_width / 2
+        half_height = half * game.screen_height / game.screen_width
+        return int(abs(x - game.camera_x) < half and abs(y - game.camera_y) < half_height)
+    if layer == _HEIGHT:
+        return _FLAT_HEIGHT
+    if layer == _EFFECTS:
+        for slot in range(game.count):
+            unit = game.units[slot]
+            if unit.guarded_until > game.loop and distance(unit, x, y) <= SHIELD_RADIUS:
+                return layers.GUARDIAN_SHIELD_EFFECT
+        return 0
+    if not (game.left <= x <= game.right and game.bottom <= y <= game.top):
+        return 0
+    cell = game.ground[int(y), int(x)]
+    return int(cell != BLOCKED if layer == _PATHABLE else cell == OPEN)
+
+
+@kernel
+def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None:
+    height, width = out.shape[2], out.shape[3]
+    for index in range(len(games)):
+        game = games[index]
+        frame = screen_frame(game, float(width), float(height))
+        if on_minimap:
+            frame = minimap_frame(float(width), float(height))
+        for item in range(len(plan)):
+            place, layer = plan[item, 0], plan[item, 1]
+            for row in range(height):
+                for column in range(width):
+                    x, y = to_world(frame, column, row)
+                    out[index, place, row, column] = _ground_value(game, x, y, layer)
+
+
+@functools.cache
+def _plan(names: tuple[str, ...], known: tuple[str, ...]) -> Plan:
+    rows = [(place, known.index(name)) for place, name in enumerate(names) if name in known]
+    return np.array(rows, np.int64)
+
+
+def draw(games: Games, surface: str, names: Sequence[str], size: tuple[int, int]) -> Layers:
+    """Each game's layers of the "screen" or "minimap", at a width and height."""
+    out = np.zeros((len(games), len(names), size[1], size[0]), np.int16)
+    for draw_part, known in ((_draw_units, _UNIT_LAYERS), (_draw_ground, _GROUND_LAYERS)):
+        plan = _plan(tuple(names), known)
+        if len(plan):
+            draw_part(games, surface == "minimap", plan, out)
+    return out

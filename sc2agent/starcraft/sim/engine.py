@@ -1,0 +1,44 @@
+"""The simulator as an engine for the wrapper, with no protocol in between."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcade_envs.batch import Flags
+from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
+from sc2agent.starcraft.minigames import Minigame
+from sc2agent.starcraft.sim.drawing import draw
+from sc2agent.starcraft.sim.world import World
+
+
+class SimEngine(Engine):
+    label = "simulator"
+
+    def __init__(self, minigame: Minigame, num_games: int, interface: Interface) -> None:
+        screen, minimap, _ = interface
+        self.world = World(minigame.name, num_games, (screen, screen), (minimap, minimap))
+        super().__init__(num_games, interface)
+
+    def reset(self, which: Flags, seeds: Sequence[int | None]) -> None:
+        for index in np.flatnonzero(which).tolist():
+            if seeds[index] is None:
+                self.world.restart(index)
+            else:
+                self.world.load(index, seeds[index])
+        self.world.report(self.status)
+
+    def step(self, calls: Calls, active: Flags) -> None:
+        self.world.call(calls, active)
+        self.world.advance(active, self.interface.step_mul)
+        self.world.report(self.status)
+
+    def layers(self, surface: str, names: Sequence[str]) -> Layers:
+        return self.world.layers(surface, names)
+
+    def picture_layers(self, game: int, surface: str, names: Sequence[str], size: int) -> Layers:
+        return draw(self.world.games[game : game + 1], surface, names, (size, size))[0]
+
+    def state_arrays(self) -> dict[str, NDArray[Any]]:
+        return {"games": self.world.bytes} | self.status._asdict()

@@ -1,0 +1,152 @@
+"""Unit data of game version 4.10. Times are in Normal seconds, of 16 game loops each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sc2agent.starcraft.functions import ABILITIES
+from sc2agent.starcraft.sim.abilities import card
+from sc2agent.starcraft.sim.jit import code
+from sc2agent.starcraft.unit_types import UnitType as Type
+
+LOOPS_PER_SECOND = 16
+
+_MOBILE = card("Smart", "Move", "Patrol", "Attack", "Stop", "HoldPosition")
+
+
+class Kind(NamedTuple):
+    """What all units of a type share. Ranges run from edge to edge."""
+
+    type: int
+    radius: float
+    health: float = 0.0
+    speed: float = 0.0
+    sight: float = 9.0
+    armor: float = 0.0
+    shield: float = 0.0
+    energy: float = 0.0
+    light: bool = False
+    flying: bool = False
+    hallucination: bool = False
+    targetable: bool = True
+    acceleration: float = 1000.0
+    regeneration: float = 0.0
+    regeneration_delay: float = 0.0
+
+    damage: float = 0.0
+    light_bonus: float = 0.0
+    hits: int = 1
+    range: float = 0.0
+    scan_range: float = 5.0
+    cooldown: float = 0.0
+    damage_point: float = 0.167
+    """The time from the start of an attack to its shot."""
+    hits_air: bool = False
+    missile_speed: float = 0.0
+    blast_radius: float = 0.0
+    """The unit attacks by exploding, and also explodes when killed."""
+    flame_length: float = 0.0
+
+    cost: int = 0
+    build_loops: int = 0
+    supply: int = 0
+    supply_provided: int = 0
+    footprint: int = 0
+    """The width in cells of a structure or resource, and also its height unless that is given."""
+    footprint_height: int = 0
+    card: int = _MOBILE
+
+
+def _hallucinated(
+    unit: Type, radius: float, health: float, shield: float, speed: float, **traits: bool
+) -> Kind:
+    return Kind(
+        unit, radius, health, speed, shield=shield, hallucination=True,
+        light=traits.get("light", False), flying=traits.get("flying", False),
+    )  # fmt: skip
+
+
+def _structure(unit: Type, radius: float, health: float, side: int, cost: int, loops: int) -> Kind:
+    return Kind(unit, radius, health, armor=1, footprint=side, cost=cost, build_loops=loops, card=0)
+
+
+_ZERG_REGENERATION = 0.2734
+
+# fmt: off
+KINDS = (
+    Kind(0, 0, card=0, targetable=False),
+    Kind(Type.Marine, 0.375, 45, 2.25, light=True, damage=6, range=5, scan_range=5.5,
+         cooldown=0.8608, damage_point=0.05, hits_air=True, cost=50, build_loops=400, supply=1),
+    Kind(Type.SCV, 0.375, 45, 2.8125, sight=8, light=True, acceleration=2.5, cost=50,
+         build_loops=272, supply=1, card=_MOBILE | card("Harvest", "Build")),
+    Kind(Type.Hellion, 0.625, 90, 4.25, sight=10, light=True, damage=8, light_bonus=6, range=5,
+         scan_range=5.5, cooldown=2.5, damage_point=0.25, flame_length=6.5),
+    Kind(Type.Reaper, 0.375, 60, 3.75, light=True, regeneration=2, regeneration_delay=10,
+         damage=4, hits=2, range=5, scan_range=5.5, cooldown=1.1, damage_point=0),
+    Kind(Type.Zergling, 0.375, 35, 2.9531, sight=8, light=True, regeneration=_ZERG_REGENERATION,
+         damage=5, range=0.1, cooldown=0.696),
+    Kind(Type.Baneling, 0.375, 30, 2.5, sight=8, regeneration=_ZERG_REGENERATION,
+         damage=20, light_bonus=15, range=0.25, damage_point=0, blast_radius=2.2),
+    Kind(Type.Roach, 0.5, 145, 2.25, armor=1, regeneration=_ZERG_REGENERATION,
+         damage=16, range=4, cooldown=2, missile_speed=18.75),
+    Kind(Type.Sentry, 0.5, 40, 2.25, sight=10, armor=1, shield=40, energy=200, light=True,
+         damage=6, range=5, scan_range=5.5, cooldown=1, hits_air=True, supply=2,
+         card=_MOBILE | card("Effect", "Hallucination")),
+    _hallucinated(Type.Adept, 0.5, 70, 70, 2.5, light=True)._replace(armor=1, range=4),
+    _hallucinated(Type.Archon, 1.0, 10, 350, 2.8125)._replace(range=3),
+    _hallucinated(Type.Colossus, 1.0, 200, 150, 2.25)._replace(armor=1, range=7),
+    _hallucinated(Type.Disruptor, 0.5, 100, 100, 2.25)._replace(armor=1),
+    _hallucinated(Type.HighTemplar, 0.375, 40, 40, 1.875, light=True)._replace(range=6),
+    _hallucinated(Type.Immortal, 0.75, 200, 100, 2.25)._replace(armor=1, range=6),
+    _hallucinated(Type.Phoenix, 0.75, 120, 60, 4.25, light=True, flying=True),
+    _hallucinated(Type.Stalker, 0.625, 80, 80, 2.9531)._replace(armor=1, range=6),
+    _hallucinated(Type.VoidRay, 1.0, 150, 100, 2.5, flying=True)._replace(range=6),
+    _hallucinated(Type.Zealot, 0.5, 100, 50, 2.25, light=True)._replace(armor=1, range=0.1),
+    Kind(Type.ForceField, 1.5, card=0, targetable=False),
+    _structure(Type.CommandCenter, 2.75, 1500, 5, cost=400, loops=1600)._replace(
+        sight=11, supply_provided=15, card=card("Smart", "Rally_Workers", "Train_SCV", "Cancel")),
+    _structure(Type.SupplyDepot, 1.25, 400, 2, cost=100, loops=480)._replace(supply_provided=8),
+    _structure(Type.Refinery, 1.6875, 500, 3, cost=75, loops=480),
+    _structure(Type.Barracks, 1.8125, 1000, 3, cost=150, loops=1040)._replace(
+        card=card("Smart", "Rally_Units", "Train_Marine", "Cancel")),
+    Kind(Type.MineralField, 1.125, 10000, footprint=2, footprint_height=1, card=0),
+    Kind(Type.VespeneGeyser, 1.5, 10000, footprint=3, card=0),
+    Kind(Type.Beacon, 1.875, 25, card=0, targetable=False),
+    Kind(Type.MineralShard, 0.5, 10, card=0, targetable=False),
+)
+# fmt: on
+
+TRAITS = np.array(
+    [kind._replace(footprint_height=kind.footprint_height or kind.footprint) for kind in KINDS],
+    np.dtype(list(Kind.__annotations__.items()), align=True),
+)
+"""`KINDS` for kernels. A unit's `kind` indexes both."""
+
+_CODES = {Type(kind.type).name: code(index) for index, kind in enumerate(KINDS) if index}
+
+NOTHING = code(0)
+MARINE = _CODES["Marine"]
+SCV = _CODES["SCV"]
+HELLION = _CODES["Hellion"]
+REAPER = _CODES["Reaper"]
+ZERGLING = _CODES["Zergling"]
+BANELING = _CODES["Baneling"]
+ROACH = _CODES["Roach"]
+SENTRY = _CODES["Sentry"]
+FIELD_OF_FORCE = _CODES["ForceField"]
+COMMAND_CENTER = _CODES["CommandCenter"]
+SUPPLY_DEPOT = _CODES["SupplyDepot"]
+REFINERY = _CODES["Refinery"]
+BARRACKS = _CODES["Barracks"]
+MINERAL_FIELD = _CODES["MineralField"]
+GEYSER = _CODES["VespeneGeyser"]
+BEACON = _CODES["Beacon"]
+SHARD = _CODES["MineralShard"]
+
+PRODUCT = np.array([_CODES.get(ability.name.split("_")[-1], NOTHING) for ability in ABILITIES])
+"""The kind of unit that each ability makes."""
+
+_ENERGY = {"Effect_ForceField": 50, "Effect_GuardianShield": 75}
+ENERGY_COST = np.array(
+    [75 if a.name.startswith("Hallucination") else _ENERGY.get(a.name, 0) for a in ABILITIES]
+)

@@ -1,0 +1,22 @@
+"""Each map's rules: a kernel that sets a game up, and one that runs the phases the map needs."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from arcade_envs.batch import Flags
+from sc2agent.starcraft.sim.maps import beacon, shards
+from sc2agent.starcraft.sim.state import Games
+
+
+class Rules(NamedTuple):
+    start: Callable[[Games, int], None]
+    advance: Callable[[Games, Flags, int], None]
+    cards: Mapping[int, int] = MappingProxyType({})
+    """The command cards that the map cuts down, by kind."""
+
+
+RULES = {
+    "MoveToBeacon": Rules(beacon.start, beacon.advance),
+    "CollectMineralShards": Rules(shards.start, shards.advance),
+}

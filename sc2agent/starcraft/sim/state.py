@@ -1,0 +1,241 @@
+"""A game as one NumPy record, and the rules that add, remove and instruct its units."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arcade_envs.rng import uniform
+from sc2agent.starcraft.minigames import MAP_SIZE
+from sc2agent.starcraft.sim.abilities import STOP
+from sc2agent.starcraft.sim.jit import code, rule
+from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, KINDS, LOOPS_PER_SECOND, NOTHING, TRAITS
+
+Game = Any
+Games = Any
+Unit = Any
+Order = Any
+
+MAX_UNITS = 320  # more than the minerals and energy on any map can pay for
+MAX_ORDERS = 8
+NOBODY = code(-1)
+
+PLAYER, ENEMY, NEUTRAL = code(1), code(2), code(16)
+
+# Bits of a unit's `groups`, above the ten control groups.
+SELECTED = code(1 << 10)
+CHOSEN = code(1 << 11)
+"""Scratch: the units that the call in hand is about."""
+
+OPEN, UNBUILDABLE, BLOCKED = code(0), code(1), code(2)
+HIDDEN, EXPLORED, VISIBLE = 0, 1, 2
+
+
+def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """Each field is some names, then a type, then perhaps a shape."""
+    return np.dtype(
+        [(name, *layout) for names, *layout in fields for name in names.split()], align=True
+    )
+
+
+ORDER = _record(
+    ("ability target", int),
+    ("x y", float),
+    ("deposit", int),  # minerals that come back if the order is dropped
+)
+
+UNIT = _record(
+    ("kind owner", int),  # a slot whose kind is NOTHING is free
+    ("x y radius", float),
+    ("solid", bool),  # collides with other solid units
+    ("restless", bool),  # moved since its collisions were last resolved
+    ("anchored", bool),  # stands its ground when friends push
+    ("inside", bool),  # in a Refinery
+    ("engaged", bool),  # left its post to fight
+    ("num_orders groups tag", int),
+    ("pace goal_x goal_y reach", float),  # this loop's stride, towards within `reach` of a goal
+    ("post_x post_y", float),  # where its last order ended
+    ("health shield energy cooldown", float),
+    ("target next_scan fires_at hurt_at", int),  # times are game loops
+    ("missile_target missile_lands_at guarded_until expires_at", int),
+    ("speed way_x way_y planned_x planned_y", float),  # a path's next corner, and its goal
+    ("work_left", int),  # loops of construction
+    ("queued training_left", int),  # units in production; 0 loops left means not begun
+    ("contents miner", int),  # of a resource
+    ("cargo_minerals cargo_gas busy_until", int),  # of a worker
+    ("rally", ORDER),
+    ("orders", ORDER, (MAX_ORDERS,)),
+)
+
+_SETTINGS = (
+    ("stream", np.uint64, (1,)),
+    ("mortal", bool),
+    ("episode timer last_tag", int),
+    ("left bottom right top", float),  # the playable area
+    ("screen_width screen_height minimap_width minimap_height view_width", float),
+)
+GAME = _record(
+    *_SETTINGS,
+    ("loop score count", int),  # units live in the first `count` slots
+    ("camera_x camera_y", float),
+    ("foggy", bool),
+    ("kill_reward loss_penalty", int),
+    ("minerals vespene collected_minerals collected_vespene spent_minerals", int),
+    ("supply_used supply_provided depots", int),
+    ("cards", int, (len(KINDS),)),
+    ("units", UNIT, (MAX_UNITS,)),
+    ("ground vision", np.uint8, (MAP_SIZE, MAP_SIZE)),  # indexed [y, x]
+)
+EPISODE_BYTES = slice(_record(*_SETTINGS).itemsize, None)
+"""The part of a game that a restart wipes."""
+
+_BLANK = np.zeros(1, UNIT)
+for _reference in ("target", "missile_target", "miner"):
+    _BLANK[_reference] = NOBODY
+_BLANK["rally"]["ability"] = STOP
+_BLANK["rally"]["target"] = NOBODY
+
+
+@rule
+def between(game: Game, low: float, high: float) -> float:
+    """A random number from the game's own stream."""
+    return low + (high - low) * uniform(game.stream, 0)
+
+
+@rule
+def random_point(game: Game, margin: float) -> tuple[float, float]:
+    """A point of the playable area, at least `margin` from its edges."""
+    x = between(game, game.left + margin, game.right - margin)
+    return x, between(game, game.bottom + margin, game.top - margin)
+
+
+@rule
+def loops_to_run(game: Game, active: bool, loops: int) -> int:
+    """How many of the loops asked for fit before the map's timer."""
+    left = game.timer - game.loop
+    return (loops if loops < left else left) if active else 0
+
+
+@rule
+def distance(unit: Unit, x: float, y: float) -> float:
+    return math.sqrt((unit.x - x) ** 2 + (unit.y - y) ** 2)
+
+
+@rule
+def gap(unit: Unit, other: Unit) -> float:
+    """The distance between two units' edges."""
+    return distance(unit, other.x, other.y) - unit.radius - other.radius
+
+
+@rule
+def clamp(game: Game, x: float, y: float) -> tuple[float, float]:
+    """The nearest point of the playable area."""
+    x = game.left if x < game.left else game.right if x > game.right else x
+    y = game.bottom if y < game.bottom else game.top if y > game.top else y
+    return x, y
+
+
+@rule
+def is_visible(game: Game, unit: Unit) -> bool:
+    if unit.kind == NOTHING or unit.inside:
+        return False
+    return (
+        not game.foggy or unit.owner == PLAYER or game.vision[int(unit.y), int(unit.x)] == VISIBLE
+    )
+
+
+@rule
+def spawn(game: Game, kind: int, owner: int, x: float, y: float) -> int:
+    """Makes a unit in the first free slot, and returns the slot."""
+    slot = 0
+    while game.units[slot].kind != NOTHING:
+        slot += 1
+    if slot == game.count:
+        game.count += 1
+    game.last_tag += 1
+    game.units[slot] = _BLANK[0]
+    unit, traits = game.units[slot], TRAITS[kind]
+    unit.kind, unit.owner, unit.tag = kind, owner, game.last_tag
+    unit.x, unit.y = clamp(game, x, y)
+    unit.post_x, unit.post_y = unit.x, unit.y
+    unit.radius, unit.health, unit.shield = traits.radius, traits.health, traits.shield
+    unit.restless = traits.speed > 0
+    unit.solid = (unit.restless and not traits.flying) or kind == FIELD_OF_FORCE
+    if owner == PLAYER:
+        game.supply_used += traits.supply
+    return slot
+
+
+@rule
+def remove(game: Game, slot: int) -> None:
+    """Frees a slot. Orders that targeted its unit come to an end."""
+    gone = game.units[slot]
+    if gone.owner == PLAYER:
+        game.supply_used -= TRAITS[gone.kind].supply
+    game.units[slot] = _BLANK[0]
+    for index in range(game.count):
+        unit = game.units[index]
+        if unit.target == slot:
+            unit.target, unit.fires_at = NOBODY, 0
+        if unit.missile_target == slot:
+            unit.missile_target = NOBODY
+        if unit.rally.target == slot:
+            unit.rally.ability, unit.rally.target = STOP, NOBODY
+        for place in range(unit.num_orders):
+            order = unit.orders[place]
+            if order.target == slot:
+                order.ability, order.target = STOP, NOBODY
+    while game.count and game.units[game.count - 1].kind == NOTHING:
+        game.count -= 1
+
+
+@rule
+def spend(game: Game, minerals: int) -> None:
+    game.minerals -= minerals
+    game.spent_minerals += minerals
+
+
+@rule
+def add_order(unit: Unit, ability: int, x: float, y: float, target: int) -> Order:
+    """Appends to a unit's orders, which must have room."""
+    order = unit.orders[unit.num_orders]
+    order.ability, order.x, order.y, order.target, order.deposit = ability, x, y, target, 0
+    unit.num_orders += 1
+    return order
+
+
+@rule
+def finish_order(game: Game, unit: Unit) -> None:
+    """Drops the current order, done or not."""
+    spend(game, -unit.orders[0].deposit)
+    unit.num_orders -= 1
+    for place in range(unit.num_orders):
+        unit.orders[place] = unit.orders[place + 1]
+    unit.post_x, unit.post_y = unit.x, unit.y
+    unit.engaged = False
+
+
+@rule
+def head_for(unit: Unit, x: float, y: float, reach: float) -> None:
+    """Makes the unit walk, in this loop, to get within `reach` of a point."""
+    unit.goal_x, unit.goal_y, unit.reach = x, y, reach
+    unit.pace = TRAITS[unit.kind].speed / LOOPS_PER_SECOND
+
+
+@rule
+def count_owned(game: Game, owner: int) -> int:
+    count = 0
+    for slot in range(game.count):
+        count += game.units[slot].owner == owner
+    return count
+
+
+@rule
+def nearest_distance(game: Game, owner: int, x: float, y: float) -> float:
+    """From a point to the centre of the owner's nearest unit."""
+    nearest = math.inf
+    for slot in range(game.count):
+        unit = game.units[slot]
+        if unit.owner == owner and distance(unit, x, y) < nearest:
+            nearest = distance(unit, x, y)
+    return nearest

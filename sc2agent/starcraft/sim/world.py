@@ -1,0 +1,77 @@
+"""A batch of simulated games of one map: the state that both ways into the simulator drive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arcade_envs.batch import Flags
+from arcade_envs.errors import check_choice, check_fits_in_memory
+from arcade_envs.rng import stream_from_seed
+from sc2agent.starcraft.engine import Calls, Layers, Status
+from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
+from sc2agent.starcraft.sim.calls import make_calls, report
+from sc2agent.starcraft.sim.drawing import draw
+from sc2agent.starcraft.sim.kinds import KINDS
+from sc2agent.starcraft.sim.maps import RULES
+from sc2agent.starcraft.sim.state import EPISODE_BYTES, GAME
+
+Size = tuple[int, int]
+"""Width and height."""
+
+
+class World:
+    def __init__(
+        self,
+        map_name: str,
+        num_games: int,
+        screen: Size,
+        minimap: Size,
+        view_width: float = SCREEN_WIDTH,
+    ) -> None:
+        self._rules = RULES[check_choice("The simulator's map", map_name, RULES)]
+        self.minigame = MINIGAMES[map_name]
+        self.sizes = {"screen": screen, "minimap": minimap}
+        check_fits_in_memory(
+            f"Simulating {num_games:,} games", num_games * GAME.itemsize, "Use fewer games."
+        )
+        self.games = np.zeros(num_games, GAME)
+        self.bytes = self.games.view(np.uint8).reshape(num_games, -1)
+        self._obeyed = np.zeros(num_games, bool)
+        self._cards = [self._rules.cards.get(i, kind.card) for i, kind in enumerate(KINDS)]
+
+        games = self.games
+        games["timer"], games["view_width"] = self.minigame.loops, view_width
+        games["mortal"] = self.minigame.mortal
+        games["left"], games["bottom"], games["right"], games["top"] = self.minigame.playable
+        games["screen_width"], games["screen_height"] = screen
+        games["minimap_width"], games["minimap_height"] = minimap
+
+    def load(self, index: int, seed: int | None) -> None:
+        """Begins the first episode, as loading the map does."""
+        game = self.games[index]
+        game["stream"], game["episode"], game["last_tag"] = stream_from_seed(seed), 0, 0
+        self.restart(index)
+
+    def restart(self, index: int) -> None:
+        """Begins the next episode, as the map's reset trigger does."""
+        self.bytes[index, EPISODE_BYTES] = 0
+        game = self.games[index]
+        game["episode"] += 1
+        game["camera_x"], game["camera_y"] = self.minigame.camera
+        game["cards"] = self._cards
+        self._rules.start(self.games, index)
+
+    def call(self, calls: Calls, active: Flags) -> Flags:
+        """Makes a call in each active game. Where it was a command, says if any unit obeyed."""
+        make_calls(self.games, calls, active, self._obeyed)
+        return self._obeyed
+
+    def advance(self, active: Flags, loops: int) -> None:
+        self._rules.advance(self.games, active, loops)
+
+    def report(self, status: Status) -> None:
+        player, available, score, game_loop, ended, _ = status
+        report(self.games, player, available, score, game_loop, ended)
+
+    def layers(self, surface: str, names: Sequence[str]) -> Layers:
+        return draw(self.games, surface, names, self.sizes[surface])
