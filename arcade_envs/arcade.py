@@ -74,6 +74,16 @@ class ArcadeGames(GameBatch):
         self.step_games(*self.world, actions, active, reward, ended, cut_short)
         return Outcome(reward, ended, cut_short)
 
+    def step_alone(self, action: int) -> Result:
+        """`step` for a batch of one, without the arrays, which cost far more than the rules."""
+        reward, terminated, truncated = self.step_game(*self.world, 0, action)
+        self.episode_steps[0] = steps = self.episode_steps.item() + 1
+        out_of_time = self.max_episode_steps is not None and steps >= self.max_episode_steps
+        return reward, terminated, truncated or (out_of_time and not terminated)
+
+    def score_alone(self) -> float:
+        return float(self.records["score"].item())
+
     def scores(self) -> NDArray[np.float64]:
         return self.records["score"].astype(np.float64)
 

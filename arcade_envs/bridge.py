@@ -12,6 +12,7 @@ from arcade_envs.batch import Flags, GameBatch, Outcome
 from arcade_envs.errors import UsageError, check_choice
 
 RENDER_MODES = ["rgb_array"]
+_INTEGERS = (int, np.integer)
 
 
 def _check_render_mode(render_mode: str | None) -> str | None:
@@ -44,6 +45,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.render_mode = _check_render_mode(render_mode)
         self.metadata = self.metadata | {"render_fps": games.render_fps}
         self._all = np.ones(1, bool)
+        self._nb_actions = int(games.action_space.n)
         self._playing = False
 
     def reset(
@@ -55,13 +57,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self._observation(), self._info(None)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if not self._playing:
-            raise UsageError("No episode is under way. Call reset() before step().")
-        actions = np.array(action).reshape(-1)
-        whole = actions.size == 1 and actions.dtype.kind in "iub"
-        if not whole or not 0 <= actions[0] < self.games.action_space.n:
-            raise _bad_action(action, self.games)
-        outcome = self.games.step(actions.astype(np.int64, copy=False), self._all)
+        outcome = self.games.step(np.array([self._checked(action)], np.int64), self._all)
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         self._playing = not (terminated or truncated)
         reward = float(outcome.reward[0])
@@ -72,6 +68,18 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def close(self) -> None:
         self.games.close()
+
+    def _checked(self, action: Any) -> int:
+        if not self._playing:
+            raise UsageError("No episode is under way. Call reset() before step().")
+        if not isinstance(action, _INTEGERS):
+            array = np.asarray(action)
+            if array.size != 1 or array.dtype.kind not in "iub":
+                raise _bad_action(action, self.games)
+            action = array.item()
+        if not 0 <= int(action) < self._nb_actions:
+            raise _bad_action(int(action), self.games)
+        return int(action)
 
     def _observation(self) -> Any:
         batch = self.games.observe()

@@ -32,6 +32,12 @@ class ArcadeEnv(GameEnv):
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         super().__init__(make_games(game, 1, **{"max_episode_steps": None} | options), render_mode)
 
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        games = self.games
+        reward, terminated, truncated = games.step_alone(self._checked(action))
+        self._playing = not (terminated or truncated)
+        return games.observe()[0], reward, terminated, truncated, {"score": games.score_alone()}
+
 
 class ArcadeVectorEnv(GameVectorEnv):
     def __init__(

@@ -120,7 +120,7 @@ class Snake(ArcadeGames):
         return lambda observations, masks, begun: self._cautious_moves()
 
     def _cautious_moves(self) -> Actions:
-        """Keeps a way to the tail. Heads for food that has one too, and otherwise plays for time."""
+        """Keeps a way to the tail. Heads for food that has one too, or else plays for time."""
         moves = self._features(0)[:, : features.SITUATION].reshape(self.num_games, 3, -1)
         move = moves.transpose(2, 0, 1)
         priorities = (
