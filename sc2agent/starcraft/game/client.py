@@ -135,12 +135,23 @@ class _MustBeRunning:
 
 
 def interface_options(interface: Interface, raw: bool) -> Any:
-    options = sc2api_pb2.InterfaceOptions(raw=raw, score=True, raw_affects_selection=True)
-    camera = options.feature_layer
-    camera.width = SCREEN_WIDTH
-    camera.resolution.x = camera.resolution.y = interface.screen
-    camera.minimap_resolution.x = camera.minimap_resolution.y = interface.minimap
-    return options
+    camera = {
+        "width": SCREEN_WIDTH,
+        "resolution": {"x": interface.screen, "y": interface.screen},
+        "minimap_resolution": {"x": interface.minimap, "y": interface.minimap},
+        "crop_to_playable_area": False,
+        "allow_cheating_layers": False,
+    }
+    return sc2api_pb2.InterfaceOptions(
+        feature_layer=camera,
+        score=True,
+        raw=raw,
+        raw_affects_selection=True,
+        raw_crop_to_playable_area=False,
+        show_cloaked=False,
+        show_burrowed_shadows=False,
+        show_placeholders=False,
+    )
 
 
 def function_call(call: Sequence[int]) -> Any:
