@@ -83,6 +83,7 @@ class ActionSet:
 
     def __init__(self, actions: str | Sequence[str], engine: Engine, minigame: Minigame) -> None:
         self._engine = engine
+        self.interface = engine.interface
         parsed = [_parse(name, engine, minigame) for name in _command_names(actions, minigame)]
         spatial = {s: [c for c in parsed if c.is_spatial and c.surface == s] for s in SURFACES}
         plain = [command for command in parsed if not command.is_spatial]
@@ -137,7 +138,7 @@ class ActionSet:
         calls[games, columns], calls[games, columns + 1] = x[games], y[games]
         boxes = self._boxes[chosen]
         if boxes.any():
-            side = self._engine.interface.screen
+            side = self.interface.screen
             reach = round(side * _BOX_REACH)
             pixels = calls[boxes, 2:4]
             calls[boxes, 2:] = np.hstack([pixels - reach, pixels + reach]).clip(0, side - 1)

@@ -24,8 +24,6 @@ DIRECTIONS = dict(zip(COMPASS, np.stack([np.cos(_ANGLES), -np.sin(_ANGLES)], 1),
 STRIDE = 1 / 8
 """How far a compass command points, as a share of the screen or minimap."""
 
-_SAMPLE_OFFSET = np.array([-0.5, 0.5])
-"""A layer shows what is at a pixel's lower left corner, but a click lands on its centre."""
 _LAST_RESORT = 1e6
 
 # Rows of Depots along the edges, and columns of Barracks, clear of the miners' paths.
@@ -48,12 +46,12 @@ class Aim(NamedTuple):
 
 
 def centre(marked: Flags) -> Points:
-    """Where to click for the middle of the marked pixels, or else of the whole surface."""
+    """The mean of the marked pixels, or else of the whole surface."""
     size = marked.shape[1]
     games, pixels = np.divmod(np.flatnonzero(marked), size * size)
     counts = np.bincount(games, minlength=len(marked))[:, None]
     sums = np.stack([np.bincount(games, c, len(marked)) for c in np.divmod(pixels, size)[::-1]], 1)
-    return np.where(counts, sums / np.maximum(counts, 1) + _SAMPLE_OFFSET, size / 2)
+    return np.where(counts, sums / np.maximum(counts, 1), size / 2)
 
 
 def nearest(marked: Flags, origin: Points, handicap: NDArray[np.float64] | float = 0) -> Points:
@@ -87,8 +85,8 @@ def _of_type(unit: UnitType, planes: Planes, origin: Points) -> Points:
 def _free_site(sites: Points, planes: Planes, origin: Points) -> Points:
     """The first site, given in screen widths from the top left, with no structure on it."""
     size = planes["unit_type"].shape[1]
-    pixels = sites * size - 0.5
-    x, y = np.rint(pixels - _SAMPLE_OFFSET).astype(int).clip(0, size - 1).T
+    pixels = np.floor(sites * size).clip(0, size - 1)
+    x, y = pixels.astype(int).T
     return pixels[np.isin(planes["unit_type"][:, y, x], _STRUCTURES).argmin(1)]
 
 

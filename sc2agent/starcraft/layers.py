@@ -21,6 +21,8 @@ LAYERS = {"screen": SCREEN_LAYERS, "minimap": MINIMAP_LAYERS}
 
 SELF, NEUTRAL, HOSTILE = 1, 3, 4
 """Values of player_relative."""
+HIDDEN, EXPLORED, VISIBLE = 0, 1, 2
+"""Values of visibility_map."""
 GUARDIAN_SHIELD_EFFECT, GUARDIAN_SHIELD_BUFF = 2, 18
 
 _SCALES = {
@@ -37,7 +39,7 @@ _SCALES = {
     "build_progress": 255,
 }
 _CATEGORIES = {
-    "visibility_map": (1, 2),
+    "visibility_map": (EXPLORED, VISIBLE),
     "player_id": (1, 2, 16),
     "player_relative": (SELF, NEUTRAL, HOSTILE),
     "effects": (GUARDIAN_SHIELD_EFFECT,),

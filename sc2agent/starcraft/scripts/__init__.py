@@ -8,12 +8,18 @@ from arcade_envs.batch import Actions, Flags, Observations, Script
 from arcade_envs.errors import UsageError
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.minigames import Minigame
-from sc2agent.starcraft.scripts import collecting
+from sc2agent.starcraft.scripts import building, collecting, fighting
 from sc2agent.starcraft.scripts.seat import Moves, Play, Seat
 
 _PLAYS: dict[str, Play] = {
     "MoveToBeacon": collecting.move_to_beacon,
     "CollectMineralShards": collecting.collect_mineral_shards,
+    "DefeatRoaches": fighting.defeat_roaches,
+    "DefeatZerglingsAndBanelings": fighting.defeat_zerglings_and_banelings,
+    "FindAndDefeatZerglings": fighting.find_and_defeat_zerglings,
+    "CollectMineralsAndGas": building.collect_minerals_and_gas,
+    "BuildMarines": building.build_marines,
+    "HallucinIce": fighting.hallucinice,
 }
 
 
@@ -41,16 +47,19 @@ def scripted_policy(
     seat = Seat(minigame, layer_names, actions)
     no_op = [command.name for command in actions.commands].index("no_op")
     plays: dict[int, Moves] = {}
+    steps = np.zeros(num_games, np.int64)
 
     def choose(observations: Observations, masks: Flags | None, begun: Flags) -> Actions:
         assert masks is not None
         chosen = np.empty(num_games, np.int64)
+        steps[begun] = 0
         for game in range(num_games):
-            seat.show(observations, masks, game)
+            seat.show(observations, masks, game, int(steps[game]))
             if begun[game] or game not in plays:
                 plays[game] = _PLAYS[minigame.name](seat)
             action = next(plays[game])
             chosen[game] = no_op if action is None else action
+        steps[:] += 1
         return chosen
 
     return choose

@@ -10,9 +10,7 @@ def move_to_beacon(seat: Seat) -> Moves:
     """PySC2's own policy: click the mean of the beacon's pixels."""
     yield seat.do("select_army")
     while True:
-        beacon = seat.screen["player_relative"] == NEUTRAL
-        target = pixels_of(beacon).mean(0) if seat.has("Move_screen") else middle(beacon)
-        yield seat.click("Move_screen", target)
+        yield seat.click("Move_screen", middle(seat.screen["player_relative"] == NEUTRAL))
 
 
 def collect_mineral_shards(seat: Seat) -> Moves:

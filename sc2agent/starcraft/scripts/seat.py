@@ -30,7 +30,10 @@ class Seat:
             self._commands.setdefault(command.function.name, {})[command.aim_name] = index
         self._aims = {function: aims_for(function, minigame) for function in self._commands}
 
-    def show(self, observations: Mapping[str, NDArray[Any]], masks: Flags, game: int) -> None:
+    def show(
+        self, observations: Mapping[str, NDArray[Any]], masks: Flags, game: int, step: int
+    ) -> None:
+        self.game_loop = step * self._actions.interface.step_mul
         self._mask = masks[game]
         self.player = dict(zip(PLAYER_FIELDS, observations["player"][game].tolist(), strict=True))
         self._planes = {

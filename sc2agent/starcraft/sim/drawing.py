@@ -19,7 +19,6 @@ from sc2agent.starcraft.sim.state import (
     OPEN,
     PLAYER,
     SELECTED,
-    VISIBLE,
     Game,
     Games,
     Unit,
@@ -114,21 +113,17 @@ def _draw_units(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None
                 if LEVEL[unit.kind] != level or not is_visible(game, unit):
                     continue
                 x, y, radius = disc = to_disc(frame, unit)
-                left, right = int(x - radius - 0.2), int(x + radius + 1.2)
-                top, bottom = int(y - radius - 1.2), int(y + radius + 0.2)
-                left, right = left if left > 0 else 0, right if right < width else width
-                top, bottom = top if top > 0 else 0, bottom if bottom < height else height
+                left, right = max(x - int(radius), 0), min(x + int(radius) + 1, width)
+                top, bottom = max(y - int(radius), 0), min(y + int(radius) + 1, height)
                 for item in range(len(plan)):
                     place, layer = plan[item, 0], plan[item, 1]
                     value = _unit_value(game, unit, layer)
                     for row in range(top, bottom):
                         for column in range(left, right):
                             if covers(disc, column, row):
-                                below = out[index, place, row, column] * (layer >= _DENSITY)
-                                total = value + below
-                                out[index, place, row, column] = (
-                                    255 if below and total > 255 else total
-                                )
+                                pixel = index, place, row, column
+                                adds_up = layer >= _DENSITY
+                                out[pixel] = min(out[pixel] + value, 255) if adds_up else value
 
 
 @rule
@@ -136,7 +131,7 @@ def _ground_value(game: Game, x: float, y: float, layer: int) -> int:
     if not (0 <= x < MAP_SIZE and 0 <= y < MAP_SIZE):
         return 0
     if layer == _VISIBILITY:
-        return int(game.vision[int(y), int(x)]) if game.foggy else VISIBLE
+        return int(game.vision[int(y), int(x)]) if game.foggy else layers.VISIBLE
     if layer == _CAMERA:
         half = game.view_width / 2
         half_height = half * game.screen_height / game.screen_width

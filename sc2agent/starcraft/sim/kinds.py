@@ -38,7 +38,7 @@ class Kind(NamedTuple):
     hits: int = 1
     range: float = 0.0
     scan_range: float = 5.0
-    cooldown: float = 0.0
+    cooldown: float = 1.0
     damage_point: float = 0.167
     """The time from the start of an attack to its shot."""
     hits_air: bool = False
@@ -57,13 +57,8 @@ class Kind(NamedTuple):
     card: int = _MOBILE
 
 
-def _hallucinated(
-    unit: Type, radius: float, health: float, shield: float, speed: float, **traits: bool
-) -> Kind:
-    return Kind(
-        unit, radius, health, speed, shield=shield, hallucination=True,
-        light=traits.get("light", False), flying=traits.get("flying", False),
-    )  # fmt: skip
+def _hallucinated(unit: Type, radius: float, health: float, shield: float, speed: float) -> Kind:
+    return Kind(unit, radius, health, speed, shield=shield, hallucination=True)
 
 
 def _structure(unit: Type, radius: float, health: float, side: int, cost: int, loops: int) -> Kind:
@@ -92,17 +87,17 @@ KINDS = (
     Kind(Type.Sentry, 0.5, 40, 2.25, sight=10, armor=1, shield=40, energy=200, light=True,
          damage=6, range=5, scan_range=5.5, cooldown=1, hits_air=True, supply=2,
          card=_MOBILE | card("Effect", "Hallucination")),
-    _hallucinated(Type.Adept, 0.5, 70, 70, 2.5, light=True)._replace(armor=1, range=4),
+    _hallucinated(Type.Adept, 0.5, 70, 70, 2.5)._replace(light=True, armor=1, range=4),
     _hallucinated(Type.Archon, 1.0, 10, 350, 2.8125)._replace(range=3),
     _hallucinated(Type.Colossus, 1.0, 200, 150, 2.25)._replace(armor=1, range=7),
     _hallucinated(Type.Disruptor, 0.5, 100, 100, 2.25)._replace(armor=1),
-    _hallucinated(Type.HighTemplar, 0.375, 40, 40, 1.875, light=True)._replace(range=6),
+    _hallucinated(Type.HighTemplar, 0.375, 40, 40, 1.875)._replace(light=True, range=6),
     _hallucinated(Type.Immortal, 0.75, 200, 100, 2.25)._replace(armor=1, range=6),
-    _hallucinated(Type.Phoenix, 0.75, 120, 60, 4.25, light=True, flying=True),
+    _hallucinated(Type.Phoenix, 0.75, 120, 60, 4.25)._replace(light=True, flying=True),
     _hallucinated(Type.Stalker, 0.625, 80, 80, 2.9531)._replace(armor=1, range=6),
-    _hallucinated(Type.VoidRay, 1.0, 150, 100, 2.5, flying=True)._replace(range=6),
-    _hallucinated(Type.Zealot, 0.5, 100, 50, 2.25, light=True)._replace(armor=1, range=0.1),
-    Kind(Type.ForceField, 1.5, card=0, targetable=False),
+    _hallucinated(Type.VoidRay, 1.0, 150, 100, 2.5)._replace(flying=True, range=6),
+    _hallucinated(Type.Zealot, 0.5, 100, 50, 2.25)._replace(light=True, armor=1, range=0.1),
+    Kind(Type.ForceField, 1.5, 200, card=0, targetable=False),
     _structure(Type.CommandCenter, 2.75, 1500, 5, cost=400, loops=1600)._replace(
         sight=11, supply_provided=15, card=card("Smart", "Rally_Workers", "Train_SCV", "Cancel")),
     _structure(Type.SupplyDepot, 1.25, 400, 2, cost=100, loops=480)._replace(supply_provided=8),

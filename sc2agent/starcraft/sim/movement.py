@@ -6,7 +6,7 @@ it, and `move_units` takes the step.
 
 import math
 
-from sc2agent.starcraft.sim.abilities import ATTACK, HOLD, MOVE, PATROL, STOP
+from sc2agent.starcraft.sim.abilities import ATTACK, FORCE_FIELD, HOLD, MOVE, PATROL, STOP
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.state import (
     NOBODY,
@@ -23,8 +23,8 @@ from sc2agent.starcraft.sim.state import (
 ARRIVED = 1e-6
 _FOLLOW_GAP = 0.25
 _TOLERATED_OVERLAP = 0.01
-_CROWD_RADIUS = 2.0
-"""Within this of its goal, a unit stops when it bumps into a friend who stands nearer."""
+_CROWD_RADIUS = 1.25
+"""A unit has arrived when it bumps into an idle friend who stands this near its goal."""
 
 
 @rule
@@ -80,12 +80,18 @@ def _bump(game: Game, unit: Unit, other: Unit) -> None:
     ahead_x, ahead_y = unit.goal_x - unit.x, unit.goal_y - unit.y
     if unit.pace == 0 or ahead_x * away_x + ahead_y * away_y >= 0:
         return
-    if friendly and other.num_orders == 0 and unit.num_orders and unit.reach == 0:
-        order = unit.orders[0]
-        if order.ability <= ATTACK and distance(unit, order.x, order.y) < _CROWD_RADIUS:
-            if distance(other, order.x, order.y) < unit.radius + other.radius:
-                order.x, order.y = unit.x, unit.y = clamp(game, unit.x, unit.y)
-                return
+    order = unit.orders[0]
+    if (
+        friendly
+        and other.num_orders == 0
+        and unit.num_orders > 0
+        and (unit.goal_x, unit.goal_y, unit.reach) == (order.x, order.y, 0.0)
+        and order.ability != FORCE_FIELD
+        and distance(other, order.x, order.y) < min(distance(unit, order.x, order.y), _CROWD_RADIUS)
+    ):
+        finish_order(game, unit)
+        unit.pace = 0.0
+        return
     sidestep = overlap if overlap < unit.pace else unit.pace
     if ahead_y * away_x < ahead_x * away_y:
         sidestep = -sidestep

@@ -4,7 +4,11 @@ import math
 
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import COMMAND_CENTER, TRAITS
-from sc2agent.starcraft.sim.state import BLOCKED, OPEN, Game, clamp, gap, spawn
+from sc2agent.starcraft.sim.state import BLOCKED, OPEN, Game, between, clamp, gap, spawn
+
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+"""Left, bottom, right and top."""
 
 _RESOURCE_CLEARANCE = 3
 """The cells that must lie between a Command Center and a resource."""
@@ -76,3 +80,16 @@ def spawn_near(game: Game, kind: int, owner: int, x: float, y: float) -> int:
             break
     unit.post_x, unit.post_y = unit.x, unit.y
     return slot
+
+
+@rule
+def point_in(game: Game, box: Box) -> Point:
+    left, bottom, right, top = box
+    return between(game, left, right), between(game, bottom, top)
+
+
+@rule
+def draw_anchors(game: Game, box: Box, other_box: Box) -> tuple[Point, Point]:
+    """A point in each box, in random order."""
+    one, other = point_in(game, box), point_in(game, other_box)
+    return (one, other) if between(game, -1.0, 1.0) > 0 else (other, one)

@@ -7,7 +7,7 @@ the game, choosing nobody leaves the selection as it was.
 from sc2agent.starcraft.sim.jit import code, rule
 from sc2agent.starcraft.sim.kinds import SCV, TRAITS
 from sc2agent.starcraft.sim.state import CHOSEN, NOBODY, PLAYER, SELECTED, Game, Unit
-from sc2agent.starcraft.sim.view import Frame, to_disc, unit_at
+from sc2agent.starcraft.sim.view import Frame, to_pixels, unit_at
 
 _REPLACE, _ADD, _REMOVE = code(0), code(1), code(2)
 _RECALL, _SET_AND_STEAL = 0, 3
@@ -45,8 +45,7 @@ def _apply(game: Game, how: int) -> None:
 @rule
 def _touches(frame: Frame, unit: Unit, left: int, top: int, right: int, bottom: int) -> bool:
     """Whether a unit reaches into a box of pixels."""
-    x, y, _ = to_disc(frame, unit)
-    radius = unit.radius * frame[2]
+    x, y, radius = to_pixels(frame, unit)
     return left - radius < x < right + 1 + radius and top - radius < y < bottom + 1 + radius
 
 

@@ -12,9 +12,12 @@ from sc2agent.starcraft.sim.kinds import (
 )
 from sc2agent.starcraft.sim.placement import spawn_near
 from sc2agent.starcraft.sim.state import (
+    MAX_ARMY,
     NEUTRAL,
+    PLAYER,
     Game,
     Unit,
+    count_owned,
     distance,
     finish_order,
     head_for,
@@ -72,6 +75,7 @@ def cast_spells(game: Game) -> None:
         if order.ability == FORCE_FIELD and distance(unit, order.x, order.y) > _FIELD_RANGE:
             head_for(unit, order.x, order.y, 0.0)
             continue
-        if unit.energy >= ENERGY_COST[order.ability]:
+        has_room = count_owned(game, PLAYER) + count_owned(game, NEUTRAL) < MAX_ARMY
+        if has_room and unit.energy >= ENERGY_COST[order.ability]:
             _cast(game, unit, order.ability, order.x, order.y)
         finish_order(game, unit)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.rng import uniform
+from sc2agent.starcraft.layers import VISIBLE
 from sc2agent.starcraft.minigames import MAP_SIZE
 from sc2agent.starcraft.sim.abilities import STOP
 from sc2agent.starcraft.sim.jit import code, rule
@@ -16,7 +17,8 @@ Games = Any
 Unit = Any
 Order = Any
 
-MAX_UNITS = 320  # more than the minerals and energy on any map can pay for
+MAX_UNITS = 320  # more than the minerals on any map can pay for
+MAX_ARMY = 200  # where waves add units without end, the player's are held to this
 MAX_ORDERS = 8
 NOBODY = code(-1)
 
@@ -28,7 +30,6 @@ CHOSEN = code(1 << 11)
 """Scratch: the units that the call in hand is about."""
 
 OPEN, UNBUILDABLE, BLOCKED = code(0), code(1), code(2)
-HIDDEN, EXPLORED, VISIBLE = 0, 1, 2
 
 
 def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
@@ -61,8 +62,8 @@ UNIT = _record(
     ("speed way_x way_y planned_x planned_y", float),  # a path's next corner, and its goal
     ("work_left", int),  # loops of construction
     ("queued training_left", int),  # units in production; 0 loops left means not begun
-    ("contents miner", int),  # of a resource
-    ("cargo_minerals cargo_gas busy_until", int),  # of a worker
+    ("contents miner", int),  # of a resource; a builder is also a site's `miner`
+    ("cargo_minerals cargo_gas busy_until base", int),  # of a worker, whose `target` is its job
     ("rally", ORDER),
     ("orders", ORDER, (MAX_ORDERS,)),
 )
@@ -79,9 +80,9 @@ GAME = _record(
     ("loop score count", int),  # units live in the first `count` slots
     ("camera_x camera_y", float),
     ("foggy", bool),
-    ("kill_reward loss_penalty", int),
+    ("kill_reward loss_penalty recruits", int),
     ("minerals vespene collected_minerals collected_vespene spent_minerals", int),
-    ("supply_used supply_provided depots", int),
+    ("supply_used supply_provided depots marines_trained", int),
     ("cards", int, (len(KINDS),)),
     ("units", UNIT, (MAX_UNITS,)),
     ("ground vision", np.uint8, (MAP_SIZE, MAP_SIZE)),  # indexed [y, x]
@@ -90,7 +91,7 @@ EPISODE_BYTES = slice(_record(*_SETTINGS).itemsize, None)
 """The part of a game that a restart wipes."""
 
 _BLANK = np.zeros(1, UNIT)
-for _reference in ("target", "missile_target", "miner"):
+for _reference in ("target", "missile_target", "miner", "base"):
     _BLANK[_reference] = NOBODY
 _BLANK["rally"]["ability"] = STOP
 _BLANK["rally"]["target"] = NOBODY

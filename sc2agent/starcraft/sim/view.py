@@ -1,5 +1,7 @@
 """The geometry of the screen and the minimap, shared by drawing and clicking."""
 
+import math
+
 from sc2agent.starcraft.minigames import MAP_SIZE
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, TRAITS
@@ -8,8 +10,9 @@ from sc2agent.starcraft.sim.state import NOBODY, Game, Unit, is_visible
 Frame = tuple[float, float, float, float]
 """The world x and y of a surface's top left corner, and its pixels per unit along each."""
 
-DISC_MARGIN = 0.3
-"""The game draws discs this many pixels too large, and samples each pixel's lower left corner."""
+Disc = tuple[int, int, float]
+"""A unit as the game draws it: about the pixel that holds its centre, with a radius in pixels."""
+_DISC_MARGIN = 0.15
 
 LEVELS = 4
 LEVEL = (
@@ -38,30 +41,29 @@ def to_world(frame: Frame, column: int, row: int) -> tuple[float, float]:
 
 
 @rule
-def to_disc(frame: Frame, unit: Unit) -> tuple[float, float, float]:
-    """A unit's centre and drawn radius, in pixels."""
-    x, y = (unit.x - frame[0]) * frame[2], (frame[1] - unit.y) * frame[3]
-    return x, y, unit.radius * frame[2] + DISC_MARGIN
+def to_pixels(frame: Frame, unit: Unit) -> tuple[float, float, float]:
+    """A unit's centre and radius."""
+    return (unit.x - frame[0]) * frame[2], (frame[1] - unit.y) * frame[3], unit.radius * frame[2]
 
 
 @rule
-def covers(disc: tuple[float, float, float], column: int, row: int) -> bool:
-    """Whether a disc is drawn on a pixel. However small, it shows on its nearest sample."""
-    dx, dy = column - disc[0], row + 1 - disc[1]
-    return dx * dx + dy * dy <= disc[2] ** 2 or (-0.5 <= dx < 0.5 and -0.5 <= dy < 0.5)
+def to_disc(frame: Frame, unit: Unit) -> Disc:
+    x, y, radius = to_pixels(frame, unit)
+    return math.floor(x), math.floor(y), radius + _DISC_MARGIN
+
+
+@rule
+def covers(disc: Disc, column: int, row: int) -> bool:
+    return (column - disc[0]) ** 2 + (row - disc[1]) ** 2 <= disc[2] ** 2
 
 
 @rule
 def unit_at(game: Game, frame: Frame, column: int, row: int) -> int:
-    """The slot of the unit that a click lands on: the one drawn there, else one centred there."""
-    found, best = NOBODY, -1
+    """The slot of the unit that a click lands on, which is the one drawn there."""
+    found, level = NOBODY, 0
     for slot in range(game.count):
         unit = game.units[slot]
-        if TRAITS[unit.kind].targetable and is_visible(game, unit):
-            disc = to_disc(frame, unit)
-            if covers(disc, column, row):
-                if LEVEL[unit.kind] >= best:
-                    found, best = slot, LEVEL[unit.kind]
-            elif best < 0 and 0 <= disc[0] - column < 1 and 0 <= disc[1] - row < 1:
-                found = slot
+        on_top = TRAITS[unit.kind].targetable and LEVEL[unit.kind] >= level
+        if on_top and is_visible(game, unit) and covers(to_disc(frame, unit), column, row):
+            found, level = slot, LEVEL[unit.kind]
     return found

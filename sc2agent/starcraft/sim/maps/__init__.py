@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from arcade_envs.batch import Flags
-from sc2agent.starcraft.sim.maps import beacon, shards
+from sc2agent.starcraft.sim.maps import bases, beacon, duels, hallucinice, hunt, shards
 from sc2agent.starcraft.sim.state import Games
 
 
@@ -19,4 +19,10 @@ class Rules(NamedTuple):
 RULES = {
     "MoveToBeacon": Rules(beacon.start, beacon.advance),
     "CollectMineralShards": Rules(shards.start, shards.advance),
+    "DefeatRoaches": Rules(duels.start_roaches, duels.advance),
+    "DefeatZerglingsAndBanelings": Rules(duels.start_swarm, duels.advance),
+    "FindAndDefeatZerglings": Rules(hunt.start, hunt.advance),
+    "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance_minerals_and_gas),
+    "BuildMarines": Rules(bases.start_marines, bases.advance_marines, bases.BUILD_MARINES_CARDS),
+    "HallucinIce": Rules(hallucinice.start, hallucinice.advance),
 }
