@@ -78,7 +78,7 @@ def _unselected(planes: Planes, origin: Points) -> Points:
 
 def _of_type(unit: UnitType, planes: Planes, origin: Points) -> Points:
     """The nearest unit of a type, if possible one that is finished and not yet selected."""
-    unwanted = (planes["selected"] > 0) | (planes["build_progress"] % 255 > 0)
+    unwanted = (planes["selected"] > 0) | (planes.get("build_progress", 0) % 255 > 0)
     return nearest(planes["unit_type"] == unit, origin, unwanted * _LAST_RESORT)
 
 

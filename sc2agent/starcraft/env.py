@@ -101,6 +101,7 @@ class Minigames(GameBatch):
         self.engine = _build_engine(
             engine, self.minigame, self.num_games, self.interface, engine_options
         )
+        self.engine_label = self.engine.label
         self.action_set = ActionSet(actions, self.engine, self.minigame)
         self.action_space = spaces.Discrete(self.action_set.size)
         self.action_names = tuple(command.name for command in self.action_set.commands)

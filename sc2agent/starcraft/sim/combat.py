@@ -1,6 +1,6 @@
 """Weapons, target acquisition, damage, regeneration and death."""
 
-from sc2agent.starcraft.sim.abilities import ATTACK, HOLD, PATROL
+from sc2agent.starcraft.sim.abilities import ATTACK, card
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import LOOPS_PER_SECOND, NOTHING, TRAITS
 from sc2agent.starcraft.sim.spells import is_shielded
@@ -19,6 +19,7 @@ from sc2agent.starcraft.sim.state import (
     remove,
 )
 
+_FIGHTING_ORDERS = card("Attack", "Patrol", "HoldPosition")
 _LEAST_DAMAGE = 0.5
 _GUARDIAN_ARMOR = 2.0
 _MELEE_RANGE = 1.0
@@ -48,7 +49,7 @@ def _can_hit(game: Game, unit: Unit, other: Unit) -> bool:
 @rule
 def _will_fight(unit: Unit) -> bool:
     ability = unit.orders[0].ability
-    return unit.num_orders == 0 or ability == ATTACK or ability == PATROL or ability == HOLD
+    return unit.num_orders == 0 or _FIGHTING_ORDERS >> ability & 1 > 0
 
 
 @rule

@@ -50,12 +50,12 @@ def can_place(game: Game, kind: int, x: float, y: float) -> bool:
 
 @rule
 def mark_footprint(game: Game, slot: int, state: int) -> None:
-    """Blocks or opens the cells under a structure. Units can cut the corners of large ones."""
+    """Blocks or opens the cells under a structure. Units can cut the corners of the largest."""
     unit = game.units[slot]
     width, height = TRAITS[unit.kind].footprint, TRAITS[unit.kind].footprint_height
     for row in range(height):
         for column in range(width):
-            corner = width > 2 and row % (height - 1) == 0 and column % (width - 1) == 0
+            corner = width > 3 and row % (height - 1) == 0 and column % (width - 1) == 0
             cell = int(unit.y - height / 2) + row, int(unit.x - width / 2) + column
             game.ground[cell] = state - (corner and state == BLOCKED)
     for index in range(game.count):
