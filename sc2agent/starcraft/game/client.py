@@ -140,7 +140,7 @@ def interface_options(interface: Interface, raw: bool) -> Any:
         "resolution": {"x": interface.screen, "y": interface.screen},
         "minimap_resolution": {"x": interface.minimap, "y": interface.minimap},
         "crop_to_playable_area": False,
-        "allow_cheating_layers": False,
+        "allow_cheating_layers": True,  # only fills in the minimap's unit_type
     }
     return sc2api_pb2.InterfaceOptions(
         feature_layer=camera,

@@ -17,11 +17,14 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m sc2agent.starcraft.server", allow_abbrev=False)
     parser.add_argument("-listen", choices=_LOOPBACK, default="127.0.0.1")
     parser.add_argument("-port", type=int, required=True)
+    parser.add_argument(
+        "-parent", type=int, default=os.getppid(), help="end when this process does"
+    )
     arguments, _ = parser.parse_known_args()  # the rest concern windows and data folders
 
     # Ctrl-C is for the program that started us, which may still have requests to make.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_exit_with, args=[arguments.parent], daemon=True).start()
     try:
         listener = socket.create_server(
             (arguments.listen, arguments.port), family=_LOOPBACK[arguments.listen]

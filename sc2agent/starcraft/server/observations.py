@@ -41,7 +41,7 @@ def write_observation(response: Any, sim: Simulator, options: Any) -> None:
     if options.HasField("feature_layer"):
         for ability_id, requires_point in sim.abilities():
             observation.abilities.add(ability_id=ability_id, requires_point=requires_point)
-        _write_layers(observation.feature_layer_data, sim)
+        _write_layers(observation.feature_layer_data, sim, options.feature_layer)
         _write_panels(observation.ui_data, sim)
     if options.raw:
         camera = observation.raw_data.player.camera
@@ -62,13 +62,16 @@ def _write_image(image: Any, pixels: NDArray[Any], bits: int) -> None:
         image.data = pixels.astype("<i4" if bits == 32 else np.uint8).tobytes()
 
 
-def _write_layers(data: Any, sim: Simulator) -> None:
+def _write_layers(data: Any, sim: Simulator, camera: Any) -> None:
     for planes, surface, names in (
         (data.renders, "screen", SCREEN_LAYERS),
         (data.minimap_renders, "minimap", MINIMAP_LAYERS),
     ):
         for name, layer in zip(names, sim.layers(surface, names), strict=True):
             _write_image(getattr(planes, name), layer, _BITS.get(name, 8))
+    if not camera.allow_cheating_layers:
+        unit_types = data.minimap_renders.unit_type
+        unit_types.data = bytes(len(unit_types.data))
 
 
 def _write_panels(ui: Any, sim: Simulator) -> None:

@@ -26,7 +26,7 @@ def create_stand_in(root: Path) -> Install:
     install.executable.parent.mkdir(parents=True, exist_ok=True)
     python = shlex.quote(sys.executable)
     install.executable.write_text(
-        f'#!/bin/sh\nexec {python} -P -m sc2agent.starcraft.server "$@"\n'
+        f'#!/bin/sh\nexec {python} -P -m sc2agent.starcraft.server -parent "$PPID" "$@"\n'
     )
     install.executable.chmod(0o755)
     (root / STAND_IN_MARKER).write_text("This is sc2agent's simulator, not StarCraft II.\n")
