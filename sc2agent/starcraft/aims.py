@@ -29,13 +29,13 @@ _LAST_RESORT = 1e6
 # Rows of Depots along the edges, and columns of Barracks, clear of the miners' paths.
 _DEPOT_SITES = [(x, y) for x in (*range(30, 46, 2), 28, 26, 24, 22) for y in (20, 36)]
 _BARRACKS_SITES = [(x, y) for x in (36.5, 41.5) for y in (26.5, 29.5, 23.5, 32.5)]
+_RESOURCES = [UnitType.MineralField, UnitType.VespeneGeyser]
 _STRUCTURES = [
     UnitType.CommandCenter,
     UnitType.SupplyDepot,
     UnitType.Barracks,
     UnitType.Refinery,
-    UnitType.MineralField,
-    UnitType.VespeneGeyser,
+    *_RESOURCES,
 ]
 
 
@@ -77,9 +77,13 @@ def _unselected(planes: Planes, origin: Points) -> Points:
 
 
 def _of_type(unit: UnitType, planes: Planes, origin: Points) -> Points:
-    """The nearest unit of a type, if possible one that is finished and not yet selected."""
-    unwanted = (planes["selected"] > 0) | (planes.get("build_progress", 0) % 255 > 0)
-    return nearest(planes["unit_type"] == unit, origin, unwanted * _LAST_RESORT)
+    """The nearest unit of a type, if possible one that is not yet selected."""
+    return nearest(planes["unit_type"] == unit, origin, planes["selected"] * _LAST_RESORT)
+
+
+def _resource(unit: UnitType, planes: Planes, origin: Points) -> Points:
+    """The resource of a type that lies nearest to the Command Centers."""
+    return _of_type(unit, planes, centre(planes["unit_type"] == UnitType.CommandCenter))
 
 
 def _free_site(sites: Points, planes: Planes, origin: Points) -> Points:
@@ -101,7 +105,8 @@ def aims_for(function_name: str, minigame: Minigame) -> dict[str, Aim]:
         return aims
     aims["weakest_enemy"] = Aim(("player_relative", "unit_hit_points_ratio"), _weakest_enemy)
     for unit in minigame.unit_types:
-        aims[unit.name] = Aim(("unit_type", "build_progress"), functools.partial(_of_type, unit))
+        locate = _resource if unit in _RESOURCES else _of_type
+        aims[unit.name] = Aim(("unit_type",), functools.partial(locate, unit))
     sites = {"Build_SupplyDepot_screen": _DEPOT_SITES, "Build_Barracks_screen": _BARRACKS_SITES}
     if function_name in sites:
         shares = (np.array(sites[function_name]) - minigame.camera) * (1, -1) / SCREEN_WIDTH + 0.5

@@ -21,6 +21,7 @@ from sc2agent.starcraft.scripts import scripted_policy
 ENGINES = ("sim", "pysc2")
 _LOOPS_PER_FASTER_SECOND = 22.4
 _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
+_LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
 _SEED_BITS = 32  # all that the game's protocol carries
 
 
@@ -146,10 +147,11 @@ class Minigames(GameBatch):
         timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf))
         if timed_out.any() and self.minigame.mortal:
             timed_out &= status.player[:, _ARMY_COUNT] > 0
+        overlong = active & ~ended & (status.game_loop >= _LONGEST_EPISODE)
         return Outcome(
             reward=(status.score - score_before).astype(np.float64),
             terminated=ended & ~timed_out,
-            truncated=timed_out | broken,
+            truncated=timed_out | broken | overlong,
             broken=broken if self.engine_name == "pysc2" else None,
         )
 

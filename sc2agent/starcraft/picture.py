@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine
+from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Layers
 from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, SELF
-from sc2agent.starcraft.minigames import SCREEN_WIDTH, Minigame
+from sc2agent.starcraft.minigames import MAP_SIZE, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
 
 _SIZE, _MINIMAP_SIZE, _BAR_HEIGHT = 480, 128, 32
@@ -14,7 +14,7 @@ _OVERSAMPLING = 2
 _LOOPS_PER_SECOND = 16
 _SCREEN_LAYERS = (
     "player_relative", "unit_type", "selected", "unit_hit_points_ratio", "build_progress",
-    "visibility_map", "pathable", "effects",
+    "visibility_map", "pathable", "effects", "unit_density",
 )  # fmt: skip
 _MINIMAP_LAYERS = ("player_relative", "visibility_map", "pathable", "camera")
 
@@ -39,6 +39,8 @@ _TYPE_COLOURS = {
     UnitType.Reaper: (250, 146, 70),
     UnitType.ForceField: (112, 170, 200),
 } | dict.fromkeys(HALLUCINATIONS, (190, 160, 250))
+_LARGE = [UnitType.MineralField, UnitType.SupplyDepot, UnitType.Barracks]
+"""Neighbours' discs overlap, and shading the overlap tells them apart."""
 
 
 def _outline(regions: NDArray[np.int64], width: int) -> NDArray[np.bool_]:
@@ -54,10 +56,16 @@ def _to_image(colours: NDArray[np.float32], size: int) -> Image.Image:
     return image.resize((size, size), Image.Resampling.BOX)
 
 
+def _paint_ground(pathable: Layers) -> NDArray[np.float32]:
+    """The playable area: the box round all that can be walked on."""
+    playable = pathable.any(1)[:, None] & pathable.any(0)
+    return np.array([_BACKDROP, _GROUND], np.float32)[playable.astype(np.uint8)]
+
+
 def _paint_screen(engine: Engine, game: int) -> Image.Image:
     layers = engine.picture_layers(game, "screen", _SCREEN_LAYERS, _SIZE * _OVERSAMPLING)
-    side, unit_type, selected, health, progress, visibility, pathable, effects = layers
-    colours = np.array([_BACKDROP, _GROUND], np.float32)[(pathable > 0).astype(np.uint8)]
+    side, unit_type, selected, health, progress, visibility, pathable, effects, density = layers
+    colours = _paint_ground(pathable)
     colours[effects > 0] += _SHIELD_GLOW
 
     units = side > 0
@@ -69,6 +77,7 @@ def _paint_screen(engine: Engine, game: int) -> Image.Image:
     if len(side) >= _SIZE:
         rim = _outline(unit_type.astype(np.int64) * 2 + selected, 2 * _OVERSAMPLING) & units
         colours[rim] *= 0.55
+        colours[(density > 1) & ~rim & np.isin(unit_type, _LARGE)] *= 0.7
         colours[rim & (selected > 0)] = _SELECTION
     else:
         colours[selected > 0] = (colours[selected > 0] + _SELECTION) / 2
@@ -76,9 +85,9 @@ def _paint_screen(engine: Engine, game: int) -> Image.Image:
 
 
 def _paint_minimap(engine: Engine, game: int) -> Image.Image:
-    layers = engine.picture_layers(game, "minimap", _MINIMAP_LAYERS, _MINIMAP_SIZE)
+    layers = engine.picture_layers(game, "minimap", _MINIMAP_LAYERS, MAP_SIZE)
     side, visibility, pathable, camera = layers
-    colours = np.array([_BACKDROP, _GROUND], np.float32)[(pathable > 0).astype(np.uint8)]
+    colours = _paint_ground(pathable)
     colours *= 1.6 * _LIGHT[visibility][..., None]
     colours[_outline(camera.astype(np.int64), 1) & (camera > 0)] = _TEXT
     colours[side > 0] = _SIDE_COLOURS[side[side > 0]]

@@ -28,8 +28,8 @@ _SHIELD_PER_LOOP = 2 / LOOPS_PER_SECOND
 _SHIELD_DELAY = 10 * LOOPS_PER_SECOND
 
 # No source gives these.
-_HELP_RADIUS = 4.0
-"""Friends this near a unit under attack go for its attacker."""
+_HELP_RADIUS = 2.5
+"""Friends this near a unit under attack go for its attacker. Fitted to real random play."""
 _LEASH = 21.5
 """How far from its post an idle unit will chase."""
 _RANGE_SLOP = 1.0

@@ -127,15 +127,7 @@ def _draw_units(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None
 
 
 @rule
-def _ground_value(game: Game, x: float, y: float, layer: int) -> int:
-    if not (0 <= x < MAP_SIZE and 0 <= y < MAP_SIZE):
-        return 0
-    if layer == _VISIBILITY:
-        return int(game.vision[int(y), int(x)]) if game.foggy else layers.VISIBLE
-    if layer == _CAMERA:
-        half = game.view_width / 2
-        half_height = half * game.screen_height / game.screen_width
-        return int(abs(x - game.camera_x) < half and abs(y - game.camera_y) < half_height)
+def _terrain_value(game: Game, x: float, y: float, layer: int) -> int:
     if layer == _HEIGHT:
         return _FLAT_HEIGHT
     if layer == _EFFECTS:
@@ -153,17 +145,33 @@ def _ground_value(game: Game, x: float, y: float, layer: int) -> int:
 @kernel
 def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None:
     height, width = out.shape[2], out.shape[3]
+    xs = np.empty(width)
     for index in range(len(games)):
         game = games[index]
         frame = screen_frame(game, float(width), float(height))
         if on_minimap:
             frame = minimap_frame(float(width), float(height))
-        for item in range(len(plan)):
-            place, layer = plan[item, 0], plan[item, 1]
-            for row in range(height):
-                for column in range(width):
-                    x, y = to_world(frame, column, row)
-                    out[index, place, row, column] = _ground_value(game, x, y, layer)
+        left = right = 0  # the columns that lie on the map
+        for column in range(width):
+            xs[column] = to_world(frame, column, column)[0]
+            left += xs[column] < 0
+            right += xs[column] < MAP_SIZE
+        view_x = game.view_width / 2
+        view_y = view_x * game.screen_height / game.screen_width
+        for row in range(height):
+            y = to_world(frame, row, row)[1]
+            for item in range(len(plan) if 0 <= y < MAP_SIZE else 0):
+                line, layer = out[index, plan[item, 0], row], plan[item, 1]
+                if layer == _VISIBILITY:
+                    cells = game.vision[int(y)]
+                    for column in range(left, right):
+                        line[column] = cells[int(xs[column])] if game.foggy else layers.VISIBLE
+                elif layer == _CAMERA:
+                    for column in range(left, right if abs(y - game.camera_y) < view_y else left):
+                        line[column] = abs(xs[column] - game.camera_x) < view_x
+                else:
+                    for column in range(left, right):
+                        line[column] = _terrain_value(game, xs[column], y, layer)
 
 
 @functools.cache

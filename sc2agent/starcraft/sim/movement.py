@@ -6,7 +6,7 @@ it, and `move_units` takes the step.
 
 import math
 
-from sc2agent.starcraft.sim.abilities import ATTACK, FORCE_FIELD, HOLD, MOVE, PATROL, STOP
+from sc2agent.starcraft.sim.abilities import ATTACK, HOLD, MOVE, PATROL, STOP
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.state import (
     NOBODY,
@@ -86,7 +86,7 @@ def _bump(game: Game, unit: Unit, other: Unit) -> None:
         and other.num_orders == 0
         and unit.num_orders > 0
         and (unit.goal_x, unit.goal_y, unit.reach) == (order.x, order.y, 0.0)
-        and order.ability != FORCE_FIELD
+        and (order.ability == MOVE or order.ability == ATTACK)
         and distance(other, order.x, order.y) < min(distance(unit, order.x, order.y), _CROWD_RADIUS)
     ):
         finish_order(game, unit)

@@ -13,8 +13,9 @@ Box = tuple[float, float, float, float]
 _RESOURCE_CLEARANCE = 3
 """The cells that must lie between a Command Center and a resource."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SPIRAL_PITCH = 0.2
 _SPIRAL_POINTS = 4000
+_SPIRAL_PITCH, _SPIRAL_FLARE = 0.07, 1e-6
+"""The spiral starts dense, so that groups pack tightly, and flares to get out of a crowd."""
 
 
 @rule
@@ -68,7 +69,8 @@ def spawn_near(game: Game, kind: int, owner: int, x: float, y: float) -> int:
     slot = spawn(game, kind, owner, x, y)
     unit = game.units[slot]
     for turn in range(_SPIRAL_POINTS):
-        radius, angle = _SPIRAL_PITCH * math.sqrt(turn), _GOLDEN_ANGLE * turn
+        radius = _SPIRAL_PITCH * math.sqrt(turn) + _SPIRAL_FLARE * turn**2
+        angle = _GOLDEN_ANGLE * turn
         unit.x, unit.y = clamp(game, x + radius * math.cos(angle), y + radius * math.sin(angle))
         free = game.ground[int(unit.y), int(unit.x)] != BLOCKED
         for index in range(game.count):
