@@ -1,7 +1,9 @@
 """The Processor and its hooks, under keras-rl's names."""
 
+import copy
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from processors.batching import row, stack
@@ -13,6 +15,9 @@ class Processor:
     Replay holds processed observations and rewards. `process_state_batch` runs after storage,
     on windows, just before the network.
     """
+
+    training = True
+    """False while the agent is being tested."""
 
     def process_step(
         self, observation: Any, reward: float, done: bool, info: dict[str, Any]
@@ -48,8 +53,18 @@ class Processor:
         return []
 
     def process_space(self, space: spaces.Space[Any]) -> spaces.Space[Any]:
-        """The space of processed observations, from which the model builders work."""
-        return space
+        """The space of processed observations, from which the model builders work.
+
+        By default it is told from one processed array. Override it for anything richer.
+        """
+        sample = copy.deepcopy(space).sample()
+        processed = copy.deepcopy(self).process_observation(sample)
+        if processed is sample or isinstance(processed, dict | tuple):
+            return space
+        processed = np.asarray(processed)
+        if processed.dtype == np.uint8:
+            return spaces.Box(0, 255, processed.shape, np.uint8)
+        return spaces.Box(-np.inf, np.inf, processed.shape, np.float32)
 
     def get_state(self) -> dict[str, Any]:
         """What the processor has learned, as arrays and numbers, for checkpoints."""
@@ -68,3 +83,12 @@ class BatchProcessor(Processor):
 
     def process_observation(self, observation: Any) -> Any:
         return row(self.process_observations(stack([observation])), 0)
+
+
+def overrides(instance: object, base: type, *hooks: str) -> bool:
+    """Whether an object has its own version of any of a base class's hooks."""
+    return any(
+        getattr(method, "__func__", method) is not getattr(base, hook)
+        for hook in hooks
+        if (method := getattr(instance, hook, None)) is not None
+    )

@@ -1,0 +1,28 @@
+"""Observations that are lists of inputs. Dicts and tuples of arrays need no processor."""
+
+from typing import Any
+
+import numpy as np
+
+from arcade_envs.errors import UsageError, check_count
+from processors.core import Processor
+
+
+class MultiInputProcessor(Processor):
+    """Feeds each item of an observation to the model input in the same position."""
+
+    def __init__(self, nb_inputs: int) -> None:
+        self.nb_inputs = check_count("nb_inputs", nb_inputs)
+
+    def process_observation(self, observation: Any) -> Any:
+        if len(observation) != self.nb_inputs:
+            raise UsageError(
+                f"The observation has {len(observation)} parts, but MultiInputProcessor was given "
+                f"nb_inputs={self.nb_inputs}. Make the two agree."
+            )
+        if isinstance(observation, dict):
+            return observation
+        return tuple(np.atleast_1d(part) for part in observation)
+
+    def process_state_batch(self, batch: Any) -> Any:
+        return batch if isinstance(batch, dict) else list(batch)

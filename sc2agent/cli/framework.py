@@ -1,0 +1,22 @@
+"""Loading Keras for a command, without TensorFlow's start-up chatter."""
+
+import os
+import sys
+from importlib import import_module
+
+
+def load_quietly() -> None:
+    """Set TF_CPP_MIN_LOG_LEVEL yourself to see the chatter."""
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ and os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    # Some lines are written before the level is read, straight to the descriptor.
+    sys.stderr.flush()
+    standard_error = os.dup(2)
+    try:
+        with open(os.devnull, "w") as sink:  # noqa: PTH123
+            os.dup2(sink.fileno(), 2)
+            import_module("sc2agent.dqn.backend").start()
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

@@ -1,0 +1,41 @@
+"""`sc2agent list`: the games, models and presets."""
+
+from collections.abc import Mapping
+
+from absl import flags
+
+from arcade_envs import GAMES
+from sc2agent.cli import flagfiles
+from sc2agent.cli.layering import preset_files
+from sc2agent.starcraft.minigames import MINIGAMES
+
+_MODELS = {
+    "dense": "Fully connected layers",
+    "cnn": "Convolutions, then a dense layer",
+    "cnn_lstm": "The same, with an LSTM that remembers",
+    "fully_conv": "A Q-value for every pixel of each spatial command",
+    "module:function": "Your own builder",
+}
+
+
+def run(arguments: list[str]) -> int:
+    flagfiles.parse(flags.FlagValues(), arguments)
+    presets = {
+        name: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+        for name, path in preset_files().items()
+    }
+    _show(
+        "StarCraft II minigames (--env)", {name: game.summary for name, game in MINIGAMES.items()}
+    )
+    _show("Arcade games (--env)", {name: game.summary for name, game in GAMES.items()})
+    _show("Models (--model)", _MODELS)
+    _show("Presets (--preset)", presets)
+    print("Any Gymnasium id with discrete actions works as --env too, such as CartPole-v1.")
+    return 0
+
+
+def _show(heading: str, entries: Mapping[str, str]) -> None:
+    print(heading)
+    for name, summary in entries.items():
+        print(f"  {name:29}{summary.rstrip('.')}")
+    print()

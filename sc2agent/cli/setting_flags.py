@@ -1,0 +1,132 @@
+"""Settings as absl flags: defining them, reading them back, and writing them as a flag file."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from absl import flags
+
+from arcade_envs.errors import UsageError, check_choice, check_count, check_number
+from sc2agent.cli.flagfiles import quote, unquote
+from sc2agent.runs.games import canonical_name
+from sc2agent.runs.settings import Convolutions, Counts, Options, Settings
+
+FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+class _Parser(flags.ArgumentParser):  # type: ignore[type-arg]
+    def __init__(self, convert: Callable[[str], Any], optional: bool) -> None:
+        self._convert, self._optional = convert, optional
+
+    def parse(self, argument: Any) -> Any:
+        if not isinstance(argument, str):
+            return argument
+        return None if self._optional and not argument else self._convert(argument)
+
+
+def _number(text: str) -> Any:
+    """A number if the text is one, such as 5, 1e6 or 1_000; otherwise the text."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
+
+
+def whole_number(text: str, low: int = 0, high: float = math.inf) -> int:
+    return check_count("It", _number(text), low, high)
+
+
+def _switch(text: str) -> bool:
+    answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return answers[check_choice("It", text.lower(), answers)]
+
+
+def _convolutions(text: str) -> Convolutions:
+    layers = [re.fullmatch(r"\s*(\d+)x(\d+)(?:/(\d+))?\s*", part) for part in text.split(",")]
+    numbers = [[whole_number(part, 1) for part in layer.groups("1")] for layer in layers if layer]
+    if len(numbers) < len(layers):
+        raise UsageError("Write convolutions as FILTERSxKERNEL/STRIDE, such as 32x8/4,64x4/2.")
+    return tuple((filters, kernel, stride) for filters, kernel, stride in numbers)
+
+
+def _option(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key.isidentifier():
+        raise UsageError("Write an option as KEY=VALUE, such as size=10.")
+    return key, _WORDS.get(value.lower(), _number(value)) if unquote(value) == value else unquote(
+        value
+    )
+
+
+def _converter(field: dataclasses.Field[Any]) -> Callable[[str], Any]:
+    low, high, choices = (
+        field.metadata["low"],
+        field.metadata["high"],
+        field.metadata.get("choices"),
+    )
+    converters: dict[Any, Callable[[str], Any]] = {
+        int: partial(whole_number, low=low, high=high),
+        float: lambda text: check_number("It", _number(text), low, high),
+        bool: _switch,
+        str: (lambda text: check_choice("It", text.lower(), choices)) if choices else str,
+        Counts: lambda text: tuple(whole_number(part, low) for part in text.split(",")),
+        Convolutions: _convolutions,
+        Options: _option,
+    }
+    return next(each for kind, each in converters.items() if field.type in (kind, kind | None))
+
+
+def define(
+    flag_values: flags.FlagValues, name: str, default: Any, text: str, convert: Callable[[str], Any]
+) -> None:
+    """A flag that is not a setting."""
+    flags.DEFINE(_Parser(convert, False), name, default, text, flag_values)
+
+
+def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS) -> None:
+    for name in names:
+        field = FIELDS[name]
+        text = field.metadata["help"]
+        if choices := field.metadata.get("choices"):
+            text += f" One of {', '.join(choices)}."
+        parser = _Parser(_converter(field), optional=field.default is None)
+        if field.type == Options:
+            flag = flags.MultiFlag(parser, None, name, [], text)
+        else:
+            is_switch = field.type in (bool, bool | None)
+            flag = flags.Flag(parser, None, name, field.default, text, boolean=is_switch)
+        flags.DEFINE_flag(flag, flag_values)
+
+
+def settings_from(flag_values: flags.FlagValues) -> Settings:
+    values = {name: flag_values[name].value for name in FIELDS if name in flag_values}
+    values["env"] = canonical_name(values["env"])
+    values["env_option"] = dict(values["env_option"])
+    return Settings(**values)
+
+
+def to_flag_file(settings: Settings) -> str:
+    lines = ["# Every setting of this run. Pass it as --flagfile to make the same run again."]
+    for name in FIELDS:
+        value = getattr(settings, name)
+        if isinstance(value, dict):
+            lines += [f"--{name}={key}={_option_text(each)}" for key, each in value.items()]
+        else:
+            lines.append(f"--{name}={quote(_text(value))}")
+    return "\n".join(lines) + "\n"
+
+
+def _option_text(value: Any) -> str:
+    text = quote(str(value))
+    return text if _option(f"key={text}")[1] == value else f'"{value}"'
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join("{}x{}/{}".format(*v) if isinstance(v, tuple) else str(v) for v in value)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,1 @@
+"""The agent: its loop, actor, learner and policies."""

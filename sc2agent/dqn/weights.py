@@ -1,0 +1,44 @@
+"""Weight files under any name, written whole or not at all."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import h5py
+import keras
+
+from arcade_envs.errors import UsageError
+from processors.core import Processor
+
+
+def save_weights(model: keras.Model, processor: Processor | None, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "draft.weights.h5")
+        model.save_weights(draft)
+        with h5py.File(draft, "a") as file:
+            for name, value in (processor.get_state() if processor else {}).items():
+                file[f"processor/{name}"] = value
+        draft.replace(path)
+
+
+def load_weights(model: keras.Model, processor: Processor | None, path: Path) -> None:
+    """Reads a file of `save_weights`, or a whole `.keras` model. A failure changes nothing."""
+    if not path.is_file():
+        raise UsageError(f"There is no weights file {path}. Check the name and the folder.")
+    before = model.get_weights()
+    try:
+        if path.suffix == ".keras" and not h5py.is_hdf5(path):
+            model.load_weights(path)
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            model.load_weights(shutil.copy(path, Path(folder, "copy.weights.h5")))
+    except (ValueError, OSError) as error:
+        model.set_weights(before)
+        raise UsageError(
+            f"{path} does not hold weights for this model: {str(error).splitlines()[0]} Build the "
+            "agent with the same layers, nb_actions and dueling setting as the one that saved it."
+        ) from error
+    with h5py.File(path) as file:
+        if processor and "processor" in file:
+            processor.set_state({name: value[()] for name, value in file["processor"].items()})

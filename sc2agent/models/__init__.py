@@ -1,0 +1,1 @@
+"""Q-networks: builders, input encoding and heads."""

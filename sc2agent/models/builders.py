@@ -1,0 +1,108 @@
+"""The builders with a dense Q head: `dense`, `cnn` and `cnn_lstm`."""
+
+from collections.abc import Sequence
+
+import keras
+from keras import KerasTensor, layers
+
+from arcade_envs.errors import UsageError
+from sc2agent.models.encoding import Encoded, encode, join
+from sc2agent.models.task import Task
+
+Convolution = tuple[int, int, int]
+"""Filters, kernel side and stride."""
+
+
+def dense(
+    task: Task, hidden_units: Sequence[int] = (128, 128), dropout: float = 0.0
+) -> keras.Model:
+    """Fully connected layers over the flattened observation."""
+    encoded = encode(task)
+    features = _hidden_layers(encoded.flat(), hidden_units, dropout)
+    return keras.Model(encoded.inputs, _q_head(features, task), name="dense")
+
+
+def cnn(
+    task: Task,
+    conv_layers: Sequence[Convolution] | None = None,
+    hidden_units: Sequence[int] | None = None,
+    pooling: bool = False,
+    dropout: float = 0.0,
+) -> keras.Model:
+    """The Nature DQN network on images of 64 pixels or more, and a smaller one below that."""
+    encoded = encode(task)
+    features = _convolve(encoded, conv_layers, pooling, dropout)
+    large = any(min(image.shape[1:3]) >= 64 for image in encoded.images.values())
+    features = _hidden_layers(features, hidden_units or (512 if large else 128,))
+    return keras.Model(encoded.inputs, _q_head(features, task), name="cnn")
+
+
+def cnn_lstm(
+    task: Task,
+    conv_layers: Sequence[Convolution] | None = None,
+    hidden_units: Sequence[int] = (128,),
+    lstm_units: int = 64,
+    pooling: bool = False,
+    dropout: float = 0.0,
+) -> keras.Model:
+    """Convolutions on any images, dense layers, then an LSTM whose state the agent carries."""
+    encoded = encode(task)
+    features = (
+        _convolve(encoded, conv_layers, pooling, dropout) if encoded.images else encoded.flat()
+    )
+    features = _hidden_layers(features, hidden_units)
+    state = [keras.Input((lstm_units,), name=name) for name in ("state_h", "state_c")]
+    features, next_state = layers.LSTMCell(lstm_units)(features, state)
+    outputs = [_q_head(features, task), *next_state]
+    return keras.Model(encoded.inputs + state, outputs, name="cnn_lstm")
+
+
+def _default_convolutions(side: int) -> Sequence[Convolution]:
+    if side >= 64:
+        return (32, 8, 4), (64, 4, 2), (64, 3, 1)
+    if side >= 24:
+        return (16, 4, 2), (32, 4, 2), (32, 3, 2)
+    return (16, 3, 1), (32, 3, 2)
+
+
+def _convolve(
+    encoded: Encoded, conv_layers: Sequence[Convolution] | None, pooling: bool, dropout: float
+) -> KerasTensor:
+    """Each image through a tower of its own, flattened and joined to the vectors."""
+    if not encoded.images:
+        shapes = ", ".join(str(tensor.shape[2:]) for tensor in encoded.inputs)
+        raise UsageError(
+            f"The cnn model needs an image, and the observation has shape {shapes}. "
+            "Use --model=dense, or an image observation such as --env_option=obs=pixels."
+        )
+    towers = []
+    for image in encoded.images.values():
+        side = min(image.shape[1:3])
+        # Small images cannot spare their borders.
+        padding = "valid" if side >= 64 else "same"
+        for filters, kernel, stride in conv_layers or _default_convolutions(side):
+            left = min(image.shape[1:3]) - (kernel - 1 if padding == "valid" else 0)
+            if left <= (stride if pooling else 0):
+                raise UsageError(
+                    f"The convolutions shrink a {side}-pixel image to nothing. "
+                    "Use fewer --conv_layers, smaller strides, or --nopooling."
+                )
+            image = layers.Conv2D(filters, kernel, stride, padding, activation="relu")(image)
+            if pooling:
+                image = layers.MaxPooling2D(2)(image)
+            if dropout:
+                image = layers.Dropout(dropout)(image)
+        towers.append(layers.Flatten()(image))
+    return join(towers + encoded.vectors)
+
+
+def _hidden_layers(features: KerasTensor, sizes: Sequence[int], dropout: float = 0) -> KerasTensor:
+    for units in sizes:
+        features = layers.Dense(units, activation="relu")(features)
+        if dropout:
+            features = layers.Dropout(dropout)(features)
+    return features
+
+
+def _q_head(features: KerasTensor, task: Task) -> KerasTensor:
+    return layers.Dense(task.nb_actions, name="q_values")(features)

@@ -1,0 +1,112 @@
+"""From an observation space to model inputs: scaled, one-hot encoded, and sorted by kind.
+
+Only stock Keras layers are used, so a saved model loads without this package.
+"""
+
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+from gymnasium import spaces
+from keras import KerasTensor, layers, ops
+
+from arcade_envs.errors import UsageError
+from processors.batching import named_leaves
+from sc2agent.models.task import Task
+
+_SMALLEST_PLANE = 4  # Anything with a shorter side is a table of numbers.
+_MOST_ONE_HOT_PLANES = 16
+_EMBEDDING_SIZE = 8
+_TAME_BOUND = 10  # Numbers declared to stay within this need no scaling.
+_NO_BOUND = 1e6  # Games declare huge bounds to mean none.
+
+
+class Encoded(NamedTuple):
+    inputs: list[KerasTensor]
+    """A window of each part of the observation, in its own dtype."""
+    images: dict[str, KerasTensor]
+    """Channels-last stacks of planes. "screen_a" and "screen_b" share the stack "screen"."""
+    vectors: list[KerasTensor]
+
+    def flat(self) -> KerasTensor:
+        """Everything as one vector."""
+        return join([layers.Flatten()(image) for image in self.images.values()] + self.vectors)
+
+
+def join(tensors: list[KerasTensor]) -> KerasTensor:
+    return layers.Concatenate()(tensors) if len(tensors) > 1 else tensors[0]
+
+
+def encode(task: Task) -> Encoded:
+    """Inputs for a task's observations, and their values made ready for a network."""
+    inputs, vectors = [], []
+    planes: dict[tuple[str, tuple[int, ...]], list[KerasTensor]] = {}
+    for name, space in named_leaves(_parts(task.observation_space)).items():
+        shape = (task.window_length, *space.shape)
+        dtype = "uint8" if space.dtype == np.uint8 else "float32"
+        inputs.append(keras.Input(shape, dtype=dtype, name=name or "observation"))
+        is_image = len(space.shape) in (2, 3) and min(space.shape[:2]) >= _SMALLEST_PLANE
+        if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            values = _categories(inputs[-1], space, is_image)
+        else:
+            values = _magnitudes(inputs[-1], space)
+        if is_image:
+            stack = planes.setdefault((name.partition("_")[0], space.shape[:2]), [])
+            stack.append(_window_as_channels(values))
+        else:
+            vectors.append(layers.Flatten()(values))
+    images: dict[str, KerasTensor] = {}
+    for (name, size), stack in planes.items():
+        images[f"{name}{size}" if name in images else name] = join(stack)
+    return Encoded(inputs, images, vectors)
+
+
+def _parts(space: spaces.Space[Any]) -> Any:
+    """A space as plain dicts and tuples of array spaces, laid out as batching lays out values."""
+    if isinstance(space, spaces.Dict):
+        return {key: _parts(part) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        numbers = [part for part in space if isinstance(part, spaces.Discrete)]
+        if len(numbers) < len(space):
+            return tuple(_parts(part) for part in space)
+        counts, starts = np.array([(part.n, part.start) for part in numbers]).T
+        return spaces.MultiDiscrete(counts, start=starts)
+    if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        return space
+    raise UsageError(
+        f"The model builders cannot encode the observation space {space}. Declare it with "
+        "gymnasium.spaces: Box, Discrete, MultiDiscrete, MultiBinary, or a Dict or Tuple of them."
+    )
+
+
+def _categories(codes: KerasTensor, space: Any, is_image: bool) -> KerasTensor:
+    count = int(np.max(space.n if isinstance(space, spaces.Discrete) else space.nvec))
+    lowest = int(np.min(space.start))
+    count += int(np.max(space.start)) - lowest
+    codes = ops.cast(codes, "int32")
+    if is_image and count > _MOST_ONE_HOT_PLANES:
+        return layers.Embedding(count, _EMBEDDING_SIZE)(codes - lowest)
+    # In a plane the lowest code is the background, which needs no channel.
+    skipped = int(is_image and count > 1)
+    return ops.one_hot(codes - (lowest + skipped), count - skipped)
+
+
+def _magnitudes(values: KerasTensor, space: Any) -> KerasTensor:
+    """Bytes go into [0, 1], and numbers with wide bounds into [-1, 1]."""
+    if isinstance(space, spaces.MultiBinary):
+        return ops.cast(values, "float32")
+    bounds = np.maximum(np.abs(space.low, dtype=float), np.abs(space.high, dtype=float))
+    tame = 1 if space.dtype == np.uint8 else _TAME_BOUND
+    scales = 1 / np.where((tame < bounds) & (bounds < _NO_BOUND), bounds, 1)
+    if scales.min() == scales.max():
+        return layers.Rescaling(float(scales.min()))(values)
+    # Bounds usually differ only along the last axis: by channel, or by feature.
+    by_last_axis = scales.reshape(-1, scales.shape[-1]).min(axis=0)
+    return ops.cast(values, "float32") * by_last_axis.astype(np.float32)
+
+
+def _window_as_channels(frames: KerasTensor) -> KerasTensor:
+    _, window, height, width, *channels = frames.shape
+    if window > 1:
+        frames = layers.Permute((2, 3, 1, 4) if channels else (2, 3, 1))(frames)
+    return layers.Reshape((height, width, window * int(np.prod(channels))))(frames)

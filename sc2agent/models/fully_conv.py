@@ -1,0 +1,61 @@
+"""The `fully_conv` builder: a Q-value for every pixel of each spatial command."""
+
+from collections.abc import Sequence
+
+import keras
+from keras import KerasTensor, layers
+
+from arcade_envs.errors import UsageError
+from sc2agent.models.encoding import encode, join
+from sc2agent.models.task import Task
+
+
+def fully_conv(task: Task, filters: int = 16, hidden_units: Sequence[int] = (64,)) -> keras.Model:
+    """A small U-Net per surface, joined at the bottom by a summary of the whole observation.
+
+    The work happens at a half and a quarter of the resolution, which on a CPU is several times
+    cheaper than dilated convolutions and sees further.
+    """
+    encoded = encode(task)
+    aimed = {surface: count for surface, count in task.spatial_commands.items() if count}
+    if not aimed or not aimed.keys() <= encoded.images.keys():
+        raise UsageError(
+            "The fully_conv model needs commands that aim at the pixels of an observed image. "
+            "Use it on a minigame with --env_option=actions=spatial, or pick --model=cnn or dense."
+        )
+    halves = {name: _halve(image, filters) for name, image in encoded.images.items()}
+    quarters = {name: _halve(half, 2 * filters) for name, half in halves.items()}
+    quarters = {name: _convolve(quarter, 2 * filters) for name, quarter in quarters.items()}
+    summary = join(
+        [layers.GlobalMaxPooling2D()(quarter) for quarter in quarters.values()] + encoded.vectors
+    )
+    for units in hidden_units:
+        summary = layers.Dense(units, activation="relu")(summary)
+
+    maps = []
+    for surface, commands in aimed.items():
+        context = layers.Reshape((1, 1, 2 * filters))(layers.Dense(2 * filters)(summary))
+        quarter = layers.ReLU()(quarters[surface] + context)
+        half = layers.ReLU()(halves[surface] + _double(quarter, filters, like=halves[surface]))
+        q_map = _double(_convolve(half, filters), commands, like=encoded.images[surface])
+        maps.append(layers.Flatten()(layers.Permute((3, 1, 2))(q_map)))
+    nb_plain = task.nb_actions - sum(q_map.shape[1] for q_map in maps)
+    plain = [layers.Dense(nb_plain)(summary)] if nb_plain else []
+    return keras.Model(encoded.inputs, join(plain + maps), name="fully_conv")
+
+
+def _convolve(image: KerasTensor, filters: int) -> KerasTensor:
+    return layers.Conv2D(filters, 3, padding="same", activation="relu")(image)
+
+
+def _halve(image: KerasTensor, filters: int) -> KerasTensor:
+    return layers.Conv2D(filters, 4, strides=2, padding="same", activation="relu")(image)
+
+
+def _double(image: KerasTensor, channels: int, like: KerasTensor) -> KerasTensor:
+    """A linear map of each pixel to a 2x2 block, cropped to the size of `like`."""
+    _, height, width, _ = image.shape
+    blocks = layers.Reshape((height, width, 2, 2 * channels))(layers.Dense(4 * channels)(image))
+    image = layers.Reshape((2 * height, 2 * width, channels))(layers.Permute((1, 3, 2, 4))(blocks))
+    excess = ((0, 2 * height - like.shape[1]), (0, 2 * width - like.shape[2]))
+    return layers.Cropping2D(excess)(image) if excess != ((0, 0), (0, 0)) else image

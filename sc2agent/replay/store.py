@@ -1,0 +1,136 @@
+"""The ring that holds every frame once, in its own dtype."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcade_envs.batch import Flags
+from arcade_envs.errors import UsageError, check_fits_in_memory
+from processors.batching import Batch, map_leaves, named_leaves
+from sc2agent.replay.slots import ELIGIBLE, MOVED, PADDING, TERMINATED, Extent
+
+
+class Moment(NamedTuple):
+    """All games at one time, a row each: what they showed, and what came of the action."""
+
+    observations: Batch
+    ages: NDArray[Any]
+    """How many earlier frames each episode has."""
+    actions: NDArray[Any]
+    rewards: NDArray[Any]
+    moved: Flags
+    """False where the observation is a final one, which starts no transition."""
+    terminated: Flags
+    masks: Flags | None = None
+    recurrent_state: NDArray[np.float32] | None = None
+    """As it was before the network saw this observation."""
+
+
+class Store:
+    """Arrays of `[time, game]` slots, flattened, with one spare row of zeros at the end."""
+
+    def __init__(self, limit: int, example: Moment) -> None:
+        self.games = len(example.actions)
+        self.capacity = limit // self.games * self.games
+        self.written = 0
+        large = [*named_leaves(example.observations).values(), example.recurrent_state]
+        bytes_per_slot = 13 + sum(rows[0].nbytes for rows in large if rows is not None)
+        bytes_per_slot += 0 if example.masks is None else example.masks.shape[1] // 8 + 1
+        check_fits_in_memory(
+            f"A replay of {limit:,} frames",
+            bytes_per_slot * self.capacity,
+            "Lower its limit (--memory_limit), or use smaller observations.",
+        )
+        self.frames = map_leaves(self._allocate, example.observations)
+        self.ages = np.zeros(self.capacity + 1, np.int32)
+        self.actions = np.zeros(self.capacity + 1, np.int32)
+        self.rewards = np.zeros(self.capacity + 1, np.float32)
+        self.flags = np.zeros(self.capacity + 1, np.uint8)
+        self.mask_bits: NDArray[np.uint8] | None = None
+        self.recurrent_state = None
+        if example.recurrent_state is not None:
+            self.recurrent_state = self._allocate(example.recurrent_state)
+
+    @property
+    def extent(self) -> Extent:
+        return self.games, self.capacity, self.written
+
+    def row(self, back: int = 0) -> slice:
+        """The positions of the newest moment, or of one further back."""
+        start = (self.written - (back + 1) * self.games) % self.capacity
+        return slice(start, start + self.games)
+
+    def add(self, moment: Moment, eligible: bool) -> None:
+        if len(moment.actions) != self.games:
+            raise UsageError(
+                f"This memory holds {self.games} games side by side and cannot take "
+                f"{len(moment.actions)}. Keep the number of games, or give the agent a new memory."
+            )
+        row = self.row(back=-1)
+
+        def write(frames: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+            # A game that starts with whole numbers may go on with fractions.
+            if new.dtype != frames.dtype:
+                frames = frames.astype(np.result_type(frames, new), copy=False)
+            frames[row] = new
+            return frames
+
+        self.frames = map_leaves(write, self.frames, moment.observations)
+        self.ages[row] = moment.ages
+        self.actions[row] = moment.actions
+        self.rewards[row] = moment.rewards
+        self.flags[row] = (
+            moment.moved * (MOVED | ELIGIBLE * eligible) | moment.terminated * TERMINATED
+        )
+        self._write_masks(row, moment.masks)
+        if self.recurrent_state is not None:
+            self.recurrent_state[row] = moment.recurrent_state
+        self.written += self.games
+
+    def cut(self) -> None:
+        """Makes final observations of the newest frames whose successors will never come."""
+        flags = self.flags[self.row()]
+        flags[flags & TERMINATED == 0] = 0
+
+    def get_state(self) -> dict[str, Any]:
+        filled = min(self.written, self.capacity)
+        arrays = {name: getattr(self, name) for name in _ARRAYS if getattr(self, name) is not None}
+        return {
+            "games": self.games,
+            "written": self.written,
+            "arrays": map_leaves(lambda array: array[:filled], arrays),
+        }
+
+    @classmethod
+    def from_state(cls, limit: int, state: dict[str, Any]) -> "Store":
+        """Takes over the state's arrays, so that a large replay is never in memory twice."""
+        store = cls.__new__(cls)
+        store.games, store.written = state["games"], state["written"]
+        store.capacity = limit // store.games * store.games
+
+        def grow(saved: NDArray[Any]) -> NDArray[Any]:
+            grown = saved if saved.flags.owndata else saved.copy()
+            grown.resize((store.capacity + 1, *saved.shape[1:]), refcheck=False)
+            return grown
+
+        for name in _ARRAYS:
+            saved = state["arrays"].get(name)
+            setattr(store, name, None if saved is None else map_leaves(grow, saved))
+        return store
+
+    def _allocate(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return np.zeros((self.capacity + 1, *rows.shape[1:]), rows.dtype)
+
+    def _write_masks(self, row: slice, masks: Flags | None) -> None:
+        """Masks are held as bits, set where an action is illegal, so that zeros forbid nothing."""
+        if masks is not None:
+            bits = np.packbits(~masks, axis=1)
+            if self.mask_bits is None:
+                self.mask_bits = self._allocate(bits)
+            self.mask_bits[row] = bits
+        elif self.mask_bits is not None:
+            self.mask_bits[row] = self.mask_bits[PADDING]
+
+
+_ARRAYS = ("frames", "ages", "actions", "rewards", "flags", "mask_bits", "recurrent_state")

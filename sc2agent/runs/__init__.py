@@ -1,0 +1,1 @@
+"""Runs: their settings, folder, checkpoints, curves and evaluation."""

@@ -1,0 +1,148 @@
+"""From settings to a model and an agent."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from arcade_envs.batch import GameBatch
+from arcade_envs.errors import UsageError, check_fits_in_memory, suggestion
+from processors import Processor
+from sc2agent.dqn import policies
+from sc2agent.dqn.adapters import count_actions
+from sc2agent.dqn.agent import DQNAgent
+from sc2agent.models.encoding import encode
+from sc2agent.models.task import Task
+from sc2agent.replay.memory import SequentialMemory
+from sc2agent.replay.samplers import PrioritizedSampler
+from sc2agent.runs.games import import_named, make_processor, names_a_module
+from sc2agent.runs.settings import MODEL_SIZES, MODELS, Settings
+
+_PASSED_ON = (
+    "enable_double_dqn", "dueling_type", "gamma", "batch_size", "nb_steps_warmup", "train_interval",
+    "memory_interval", "target_model_update", "delta_clip", "n_step", "sequence_length", "burn_in",
+    "seed",
+)  # fmt: skip
+
+
+def new_agent(settings: Settings, games: GameBatch) -> DQNAgent:
+    """A compiled agent with fresh weights."""
+    processor = make_processor(settings, games)
+    keras.utils.set_random_seed(settings.seed)
+    model = build_model(settings, _task(settings, games, processor))
+    agent = _agent(settings, games, model, processor, settings.enable_dueling_network)
+    _check_batch_fits(agent)
+    agent.compile(_optimizer(settings))
+    return agent
+
+
+def saved_agent(settings: Settings, games: GameBatch, path: Path) -> DQNAgent:
+    """An agent to test, from a `.keras` file that may be a stranger's: no code in it is run."""
+    try:
+        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # Keras raises many kinds for a file that it will not open.
+        cure = "It is damaged, or holds layers that are code."
+        if names_a_module(settings.model):
+            cure = f"If you trust that code, add --model={settings.model} to rebuild it."
+        raise UsageError(f"{path} cannot be opened safely. {cure}") from error
+    return _agent(settings, games, model, make_processor(settings, games), dueling=False)
+
+
+def build_model(settings: Settings, task: Task) -> keras.Model:
+    name = settings.model
+    if name == "auto":
+        is_spatial = any(task.spatial_commands.values())
+        name = "fully_conv" if is_spatial else "cnn" if encode(task).images else "dense"
+    if name not in MODELS and not names_a_module(name):
+        raise UsageError(
+            f"There is no model {name!r}.{suggestion(name, MODELS)} "
+            f"Use {', '.join(MODELS)}, or your own as module:function."
+        )
+    builder = import_named("model", MODELS.get(name, name))
+    sizes = {size: value for size in MODEL_SIZES if (value := getattr(settings, size)) is not None}
+    try:
+        inspect.signature(builder).bind(task, **sizes)
+    except TypeError as error:
+        raise UsageError(
+            f"The model builder {name} cannot be called as builder(task, **sizes): {error}. "
+            "Unset a size that it does not take with an empty value, such as --filters=."
+        ) from error
+    return builder(task, **sizes)
+
+
+def _task(settings: Settings, games: GameBatch, processor: Processor | None) -> Task:
+    space = (
+        processor.process_space(games.observation_space) if processor else games.observation_space
+    )
+    commands = getattr(games, "spatial_commands", {})
+    return Task(space, count_actions(games), settings.window_length, commands)
+
+
+def _agent(
+    settings: Settings,
+    games: GameBatch,
+    model: keras.Model,
+    processor: Processor | None,
+    dueling: bool,
+) -> DQNAgent:
+    sampler = None
+    if settings.prioritized_replay:
+        sampler = PrioritizedSampler(
+            settings.priority_alpha, settings.priority_beta, settings.priority_beta_steps
+        )
+    memory = SequentialMemory(
+        settings.memory_limit, window_length=settings.window_length, sampler=sampler
+    )
+    return DQNAgent(
+        model,
+        _policy(settings),
+        enable_dueling_network=dueling,
+        nb_actions=count_actions(games),
+        memory=memory,
+        processor=processor,
+        **{name: getattr(settings, name) for name in _PASSED_ON},
+    )
+
+
+def _policy(settings: Settings) -> policies.Policy:
+    if settings.policy == "greedy":
+        return policies.GreedyQPolicy()
+    inner, attr = {
+        "eps_greedy": (policies.EpsGreedyQPolicy(max_hold=settings.max_hold), "eps"),
+        "boltzmann": (policies.BoltzmannQPolicy(), "tau"),
+        "max_boltzmann": (policies.MaxBoltzmannQPolicy(), "eps"),
+    }[settings.policy]
+    values = settings.value_max, settings.value_min, settings.value_test
+    if attr == "eps" and max(values) > 1:
+        raise UsageError(
+            "Epsilon is a chance: keep --value_max, --value_min and --value_test <= 1."
+        )
+    if settings.value_min > settings.value_max:
+        raise UsageError(
+            f"--value_min={settings.value_min} is above --value_max={settings.value_max}. "
+            "For a constant value, make them equal."
+        )
+    return policies.LinearAnnealedPolicy(inner, attr, *values, settings.anneal_steps)
+
+
+def _optimizer(settings: Settings) -> keras.Optimizer:
+    rate: Any = settings.learning_rate
+    if settings.learning_rate_steps:
+        updates = max(1, settings.learning_rate_steps // settings.train_interval)
+        rate = keras.optimizers.schedules.PolynomialDecay(
+            rate, updates, settings.learning_rate_final
+        )
+    config = {"learning_rate": rate, "global_clipnorm": settings.clipnorm or None}
+    return type(keras.optimizers.get(settings.optimizer))(**config)
+
+
+def _check_batch_fits(agent: DQNAgent) -> None:
+    tensors = keras.tree.flatten([layer.output for layer in agent.model.layers])
+    floats = sum(int(np.prod([side or 1 for side in tensor.shape])) for tensor in tensors)
+    check_fits_in_memory(
+        f"An update on a batch of {agent.batch_size:,}",
+        4.0 * floats * agent.batch_size,
+        "Lower --batch_size, or use a smaller model or observation.",
+    )

@@ -1,0 +1,154 @@
+"""Curves against environment steps: TensorBoard events, and a CSV row per episode.
+
+Both are cut back to the checkpoint when a run continues, so that no step is there twice.
+"""
+
+import csv
+import math
+import os
+import time
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from arcade_envs.errors import check_count
+from sc2agent.dqn.callbacks import Callback, Episode, Logs
+from sc2agent.dqn.loggers import MetricWindow
+
+_METRIC_TAGS = {"mean_eps": "epsilon", "mean_tau": "temperature"}
+
+
+def _settle(file: IO[Any]) -> None:
+    if not file.closed:
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _cut_back(path: Path, size: int) -> None:
+    if path.exists() and path.stat().st_size > size:
+        os.truncate(path, size)
+
+
+class TensorBoardLogger(Callback):
+    """Every `interval` steps: mean score, return and length, loss, mean Q, epsilon and speed.
+
+    `engine` is added to the tags of scores, to say what produced them.
+    """
+
+    def __init__(self, log_dir: str | PathLike[str], interval: float = 1000, engine: str = ""):
+        self.log_dir = Path(log_dir)
+        self.interval = check_count("The logging interval", interval)
+        self.score_tag = f"score_{engine}" if engine else "score"
+        self._sums = [0, 0.0, 0.0, 0.0]
+        """Episodes since the last point, and their scores, returns and lengths."""
+
+    def on_restore(self, loop: Any) -> None:
+        self._cleanup = loop.cleanup
+
+    def on_train_begin(self, logs: Logs) -> None:
+        self.log_dir.mkdir(parents=True, exist_ok=True)
+        path = self.log_dir / f"events.out.tfevents.{time.time():.6f}.sc2agent"
+        self._file = self._cleanup.enter_context(path.open("xb"))
+        self._writer = RecordWriter(self._file)
+        self._record(Event(wall_time=time.time(), file_version="brain.Event:2"))
+        self._metrics = MetricWindow(self.model)
+        self._last_step, self._last_time = self.model.step, time.monotonic()
+
+    def on_score(self, episode: Episode) -> None:
+        for index, value in enumerate((1, episode.score, episode.reward, episode.length)):
+            self._sums[index] += value
+
+    def on_progress(self) -> None:
+        if self.model.step // self.interval > self._last_step // self.interval:
+            self._plot()
+
+    def on_train_end(self, logs: Logs) -> None:
+        if not logs["did_abort"] and self.model.step > self._last_step:
+            self._plot()
+
+    def write(self, scalars: dict[str, float]) -> None:
+        """Adds points at the agent's step. NaN, as in warm-up, is left out."""
+        values = [
+            Summary.Value(tag=tag, simple_value=value)
+            for tag, value in scalars.items()
+            if not math.isnan(value)
+        ]
+        self._record(
+            Event(wall_time=time.time(), step=self.model.step, summary=Summary(value=values))
+        )
+
+    def _record(self, event: Event) -> None:
+        self._writer.write(event.SerializeToString())
+        self._writer.flush()
+
+    def _plot(self) -> None:
+        step, now, policy = self.model.step, time.monotonic(), self.model.policy
+        metrics = self._metrics.read() | dict(
+            zip(policy.metrics_names, policy.metrics, strict=True)
+        )
+        if hasattr(policy, "eps"):
+            metrics["mean_eps"] = policy.eps
+        metrics["steps_per_second"] = (step - self._last_step) / max(now - self._last_time, 1e-9)
+        scalars = {f"train/{_METRIC_TAGS.get(name, name)}": v for name, v in metrics.items()}
+        count, *sums = self._sums
+        if count:
+            tags = (self.score_tag, "return", "length")
+            scalars |= {f"episode/{t}": total / count for t, total in zip(tags, sums, strict=True)}
+        self.write(scalars)
+        self._sums, self._last_step, self._last_time = [0, 0.0, 0.0, 0.0], step, now
+
+    def _own_files(self) -> list[Path]:
+        return list(self.log_dir.glob("events.out.tfevents.*.sc2agent"))
+
+    def get_state(self) -> Logs:
+        _settle(self._file)
+        sizes = {path.name: path.stat().st_size for path in self._own_files()}
+        return {"sizes": sizes, "sums": self._sums}
+
+    def set_state(self, state: Logs) -> None:
+        self._sums = state["sums"]
+        for path in self._own_files():
+            if path.name in state["sizes"]:
+                _cut_back(path, state["sizes"][path.name])
+            else:
+                path.unlink()
+
+
+class EpisodeTable(Callback):
+    """A CSV row for each training episode."""
+
+    COLUMNS = ("step", "episode", "score", "return", "length", "capped", "engine")
+
+    def __init__(self, path: Path, engine: str) -> None:
+        self.path, self.engine = path, engine
+        self._flushed = 0.0
+
+    def on_train_begin(self, logs: Logs) -> None:
+        self._file = self.path.open("a", encoding="utf-8", newline="")
+        self._writer = csv.writer(self._file, lineterminator="\n")
+        if not self._file.tell():
+            self._writer.writerow(self.COLUMNS)
+
+    def on_score(self, episode: Episode) -> None:
+        number, score, reward, length, capped = episode
+        scores = f"{score:.10g}", f"{reward:.10g}"
+        self._writer.writerow((self.model.step, number, *scores, length, int(capped), self.engine))
+
+    def on_progress(self) -> None:
+        if (now := time.monotonic()) > self._flushed + 1:
+            self._file.flush()
+            self._flushed = now
+
+    def on_train_end(self, logs: Logs) -> None:
+        self._file.close()
+
+    def get_state(self) -> Logs:
+        _settle(self._file)
+        return {"size": self.path.stat().st_size}
+
+    def set_state(self, state: Logs) -> None:
+        _cut_back(self.path, state["size"])

@@ -1,0 +1,107 @@
+"""From the name of a game to a batch of it, and to the processor that goes with it."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from arcade_envs import GAMES
+from arcade_envs.batch import GameBatch
+from arcade_envs.errors import UsageError, suggestion
+from processors import FeatureLayerProcessor, PixelProcessor, Processor
+from processors.pixels import is_picture
+from sc2agent.dqn.adapters import SerialGames, as_games
+from sc2agent.runs.settings import Settings
+from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES
+
+MINIGAME_IDS = {name: f"sc2/{name}-v0" for name in (*MINIGAMES, CUSTOM_MAP.name)}
+BUILT_IN_IDS = MINIGAME_IDS | {name: game.id for name, game in GAMES.items()}
+
+
+def canonical_name(env: str) -> str:
+    """The short name of a built-in game, however it was spelt; any other name as it is."""
+    for name, env_id in BUILT_IN_IDS.items():
+        if env.lower() in (name.lower(), env_id.lower()):
+            return name
+    return env
+
+
+def names_a_module(value: str) -> bool:
+    return ":" in value
+
+
+def import_named(flag: str, name: str) -> Any:
+    """The object that `module:name` stands for. The working folder is searched too."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(
+            f"--{flag}={name} cannot be loaded: {error}. Write it as module:name, with the module "
+            "installed or in the working folder."
+        ) from error
+
+
+def make_games(settings: Settings, count: int) -> GameBatch:
+    name, options = settings.env, dict(settings.env_option)
+    if "engine" in options:
+        raise UsageError("Choose the engine with --engine, not with --env_option.")
+    if name in MINIGAME_IDS:
+        options["engine"] = settings.engine
+    elif settings.engine != "sim":
+        raise UsageError(f"--engine is for StarCraft II minigames, and {name} is not one.")
+    if name in BUILT_IN_IDS:
+        return as_games(gymnasium.make_vec(BUILT_IN_IDS[name], count, **options))
+    return SerialGames([_make_foreign(name, options) for _ in range(count)])
+
+
+def _make_foreign(name: str, options: dict[str, Any]) -> Any:
+    module, _, rest = name.rpartition(":")
+    is_callable = bool(module) and all(part.isidentifier() for part in rest.split("."))
+    imported = module and import_named("env", name if is_callable else module)
+    try:
+        return imported(**options) if is_callable else gymnasium.make(name, **options)  # type: ignore[operator]
+    except (gymnasium.error.UnregisteredEnv, gymnasium.error.DeprecatedEnv) as error:
+        raise UsageError(
+            f"There is no game {name!r}.{suggestion(name, [*BUILT_IN_IDS, *gymnasium.registry])} "
+            "`sc2agent list` shows the built-in ones; any Gymnasium id works too."
+        ) from error
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
+        raise UsageError(
+            f"{name} cannot be made: {error}. Check --env and --env_option."
+        ) from error
+
+
+def make_processor(settings: Settings, games: GameBatch) -> Processor | None:
+    if settings.processor:
+        return import_named("processor", settings.processor)()
+    if layers := getattr(games, "feature_layers", None):
+        return FeatureLayerProcessor(layers)
+    space: Any = games.observation_space
+    if is_picture(space.shape, space.dtype):
+        size = tuple(min(side, settings.frame_size or side) for side in space.shape[:2])
+        if settings.grey or size != space.shape[:2]:
+            return PixelProcessor((size[0], size[1]), settings.grey)
+    elif settings.grey:
+        raise UsageError(f"--grey needs a picture, and {settings.env} shows {space}.")
+    return None
+
+
+def engine_of(games: GameBatch) -> str:
+    """What produced a score, as one word for files and tags."""
+    name = getattr(games, "engine_name", None)
+    if name is None:
+        return "gymnasium" if isinstance(games, SerialGames) else "arcade"
+    return "sim_via_pysc2" if name == "pysc2" and "simulator" in _label(games) else name
+
+
+def title_of(settings: Settings, games: GameBatch) -> str:
+    """The game's name for people, with the engine if it is a minigame."""
+    return f"{settings.env} ({_label(games)})" if _label(games) else settings.env
+
+
+def _label(games: GameBatch) -> str:
+    return getattr(games, "engine_label", "")

@@ -1,0 +1,71 @@
+"""Scoring an agent or a baseline on fresh episodes."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcade_envs.batch import GameBatch
+from sc2agent.dqn.actor import RandomActor, ScriptedActor
+from sc2agent.dqn.adapters import count_actions
+from sc2agent.dqn.callbacks import CallbackList, Episode, History
+from sc2agent.dqn.driver import Driver, PlayRules
+from sc2agent.dqn.loop import Loop
+from sc2agent.dqn.ports import open_port
+from sc2agent.dqn.seeds import Purpose, streams_for_testing
+from sc2agent.runs.games import BUILT_IN_IDS
+from sc2agent.runs.settings import Settings
+
+BASELINES = ("random", "scripted")
+_MOST_GAMES_AT_ONCE = 100
+
+
+class Scores(NamedTuple):
+    scores: list[float]
+    """One per episode, in the order of their seeds."""
+    capped: int
+    """How many episodes a limit cut short."""
+
+    @classmethod
+    def of(cls, episodes: Sequence[Episode]) -> "Scores":
+        return cls([each.score for each in sorted(episodes)], sum(each.capped for each in episodes))
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.scores))
+
+    @property
+    def std(self) -> float:
+        return float(np.std(self.scores))
+
+
+def games_for_scoring(settings: Settings, nb_episodes: int) -> int:
+    """Our own kernels play many episodes at once; other games may each be a heavy process."""
+    is_cheap = settings.env in BUILT_IN_IDS and settings.engine == "sim"
+    return min(nb_episodes, _MOST_GAMES_AT_ONCE if is_cheap else settings.num_envs)
+
+
+def play_options(settings: Settings) -> dict[str, Any]:
+    names = ("action_repetition", "nb_max_episode_steps", "nb_max_start_steps")
+    return {name: getattr(settings, name) for name in names}
+
+
+def score_agent(
+    agent: Any, games: GameBatch, settings: Settings, nb_episodes: int, **options: Any
+) -> Scores:
+    options |= play_options(settings)
+    return Scores.of(agent.test(games, nb_episodes, visualize=False, verbose=0, **options).episodes)
+
+
+def score_baseline(
+    name: str, games: GameBatch, settings: Settings, nb_episodes: int, seed: int
+) -> Scores:
+    """On the same episodes that an agent gets for this seed."""
+    rng, seed_of = streams_for_testing(seed, Purpose.TESTING)
+    limit = settings.nb_max_episode_steps
+    rules = PlayRules(count_actions(games), nb_max_episode_steps=limit, nb_episodes=nb_episodes)
+    callbacks = CallbackList([history := History()])
+    actor = RandomActor(games, rng) if name == "random" else ScriptedActor(games)
+    driver = Driver(open_port(games, None, callbacks), rules, callbacks, rng, seed_of)
+    Loop(driver, actor, callbacks).run()
+    return Scores.of(history.episodes)
