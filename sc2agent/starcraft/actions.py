@@ -17,7 +17,8 @@ from sc2agent.starcraft.functions import (
     Function,
 )
 from sc2agent.starcraft.layers import as_names
-from sc2agent.starcraft.minigames import Minigame
+from sc2agent.starcraft.minigames import CUSTOM_MAP, Minigame
+from sc2agent.starcraft.unit_types import UnitType
 
 SURFACES = ("screen", "minimap")
 BUILT_IN_SETS = ("spatial", "compact", "article")
@@ -78,6 +79,14 @@ def _command_names(actions: str | Sequence[str], minigame: Minigame) -> Sequence
     return as_names("actions", actions)
 
 
+def _check_never_empty(commands: list[Command], minigame: Minigame) -> None:
+    always = {"no_op", "move_camera", "select_point", "select_rect", "select_control_group"}
+    if UnitType.SCV not in minigame.unit_types or minigame.name == CUSTOM_MAP.name:
+        always.add("select_army")
+    if not always & {command.function.name for command in commands}:
+        raise UsageError("At times none of these actions would be available. Add no_op.")
+
+
 class ActionSet:
     """Plain commands come first, then each screen command's pixels by rows, then the minimap's."""
 
@@ -85,6 +94,7 @@ class ActionSet:
         self._engine = engine
         self.interface = engine.interface
         parsed = [_parse(name, engine, minigame) for name in _command_names(actions, minigame)]
+        _check_never_empty(parsed, minigame)
         spatial = {s: [c for c in parsed if c.is_spatial and c.surface == s] for s in SURFACES}
         plain = [command for command in parsed if not command.is_spatial]
         self.commands = commands = plain + spatial["screen"] + spatial["minimap"]

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from arcade_envs.batch import Actions, Flags, GameBatch, Outcome, Script
 from arcade_envs.bridge import GameEnv, GameVectorEnv
-from arcade_envs.errors import UsageError, check_choice, check_count, check_fits_in_memory
+from arcade_envs.errors import (
+    UsageError,
+    check_choice,
+    check_count,
+    check_fits_in_memory,
+    suggestion,
+)
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
 from sc2agent.starcraft.layers import choose_layers
@@ -19,7 +25,9 @@ from sc2agent.starcraft.picture import draw_picture
 from sc2agent.starcraft.scripts import scripted_policy
 
 ENGINES = ("sim", "pysc2")
+_SIM_OPTIONS = ("screen", "minimap", "step_mul", "actions", "layers", "max_episode_steps")
 _LOOPS_PER_FASTER_SECOND = 22.4
+_PLAYBACK_SPEED = 4
 _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
 _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
 _SEED_BITS = 32  # all that the game's protocol carries
@@ -36,10 +44,11 @@ def _build_engine(
 
         return PySC2Engine(minigame, num_games, interface, **options)
     if options:
+        option = next(iter(options))
         raise UsageError(
-            f"The simulator has no option {next(iter(options))!r}. It takes screen, minimap, "
-            "step_mul, actions, layers, timer_loops and max_episode_steps. Options of the real "
-            "game, such as map_file and replay_dir, need engine=pysc2."
+            f"The simulator has no option {option!r}.{suggestion(option, _SIM_OPTIONS)} It takes "
+            f"{', '.join(_SIM_OPTIONS)}. The real game's options, such as map_file and replay_dir, "
+            "need engine=pysc2."
         )
     from sc2agent.starcraft.sim.engine import SimEngine
 
@@ -91,7 +100,9 @@ class Minigames(GameBatch):
             minimap=check_count("minimap", minimap, 8, 256),
             step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
         )
-        self.render_fps = max(1, round(4 * _LOOPS_PER_FASTER_SECOND / self.interface.step_mul))
+        self.render_fps = max(
+            1, round(_PLAYBACK_SPEED * _LOOPS_PER_FASTER_SECOND / self.interface.step_mul)
+        )
         self.feature_layers = choose_layers(self.minigame, layers)
         self._layer_names = {
             surface: tuple(layer.name for layer in chosen)

@@ -144,12 +144,15 @@ def _give(game: Game, slot: int, ability: int, queued: int, x: float, y: float, 
         interjected = not queued and can.INSTANT_SPELLS >> ability & 1 > 0
         if at == slot or (unit.num_orders == MAX_ORDERS and (queued or interjected)):
             return False
+        if ability == can.RETURN:  # its target is the resource to go back to
+            mining = unit.num_orders > 0 and unit.orders[0].ability == can.GATHER
+            at = unit.orders[0].target if mining else NOBODY
         if not queued and not interjected:
             while unit.num_orders:
                 finish_order(game, unit)
         if unit.num_orders == 0:
             unit.post_x, unit.post_y, unit.engaged = unit.x, unit.y, False
-        order = add_order(unit, ability, x, y, NOBODY if ability == can.RETURN else at)
+        order = add_order(unit, ability, x, y, at)
         order.deposit = price
         spend(game, price)
         if interjected:

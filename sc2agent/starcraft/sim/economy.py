@@ -134,8 +134,7 @@ def _harvest(game: Game, slot: int) -> None:
     if worker.cargo_minerals + worker.cargo_gas:
         _deliver(game, worker)
         return
-    if order.ability == RETURN:
-        order.ability, order.target = GATHER, _nearest(game, MINERAL_FIELD, worker, math.inf)
+    order.ability = GATHER
     if order.target == NOBODY or game.units[order.target].contents == 0:
         finish_order(game, worker)
         return

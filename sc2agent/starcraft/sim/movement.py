@@ -23,8 +23,6 @@ from sc2agent.starcraft.sim.state import (
 ARRIVED = 1e-6
 _FOLLOW_GAP = 0.25
 _TOLERATED_OVERLAP = 0.01
-_CROWD_RADIUS = 1.25
-"""A unit has arrived when it bumps into an idle friend who stands this near its goal."""
 
 
 @rule
@@ -60,6 +58,18 @@ def follow_orders(game: Game) -> None:
 
 
 @rule
+def _has_joined(unit: Unit, friend: Unit) -> bool:
+    """Only one of a crowd can stand on its goal. The rest arrive by touching those who have."""
+    order = unit.orders[0]
+    walking = unit.num_orders > 0 and (order.ability == MOVE or order.ability == ATTACK)
+    if not walking or unit.goal_x != order.x or unit.goal_y != order.y or unit.reach > 0:
+        return False
+    left = distance(unit, order.x, order.y)
+    arrived = friend.num_orders == 0 and friend.goal_x == order.x and friend.goal_y == order.y
+    return left < unit.radius or (arrived and distance(friend, order.x, order.y) < left)
+
+
+@rule
 def _bump(game: Game, unit: Unit, other: Unit) -> None:
     """Parts two overlapping units. Friends give way; a walker edges round whoever is ahead."""
     if unit.x == other.x and unit.y == other.y:
@@ -80,15 +90,7 @@ def _bump(game: Game, unit: Unit, other: Unit) -> None:
     ahead_x, ahead_y = unit.goal_x - unit.x, unit.goal_y - unit.y
     if unit.pace == 0 or ahead_x * away_x + ahead_y * away_y >= 0:
         return
-    order = unit.orders[0]
-    if (
-        friendly
-        and other.num_orders == 0
-        and unit.num_orders > 0
-        and (unit.goal_x, unit.goal_y, unit.reach) == (order.x, order.y, 0.0)
-        and (order.ability == MOVE or order.ability == ATTACK)
-        and distance(other, order.x, order.y) < min(distance(unit, order.x, order.y), _CROWD_RADIUS)
-    ):
+    if friendly and _has_joined(unit, other):
         finish_order(game, unit)
         unit.pace = 0.0
         return

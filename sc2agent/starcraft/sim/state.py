@@ -19,7 +19,7 @@ Order = Any
 
 MAX_UNITS = 320  # more than the minerals on any map can pay for
 MAX_ARMY = 200  # where waves add units without end, the player's are held to this
-MAX_ORDERS = 8
+MAX_ORDERS = 16
 NOBODY = code(-1)
 
 PLAYER, ENEMY, NEUTRAL = code(1), code(2), code(16)
