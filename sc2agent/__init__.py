@@ -26,7 +26,7 @@ _HOMES = {
     "sc2agent.replay.memory": "Experience SequentialMemory",
     "sc2agent.replay.samplers": "PrioritizedSampler UniformSampler",
     "sc2agent.runs.checkpoints": "Checkpointer",
-    "sc2agent.runs.curves": "TensorBoardLogger",
+    "sc2agent.dqn.curves": "TensorBoardLogger",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted(_HOME_OF)

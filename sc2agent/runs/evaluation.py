@@ -9,9 +9,9 @@ import psutil
 
 from arcade_envs.batch import GameBatch
 from sc2agent.dqn.callbacks import Callback, Logs
+from sc2agent.dqn.curves import TensorBoardLogger
 from sc2agent.dqn.seeds import Purpose
 from sc2agent.runs import files
-from sc2agent.runs.curves import TensorBoardLogger
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.scoring import score_agent
 from sc2agent.runs.settings import Settings

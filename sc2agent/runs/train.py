@@ -5,9 +5,9 @@ from pathlib import Path
 
 from arcade_envs.batch import GameBatch
 from sc2agent.dqn.callbacks import Callback
+from sc2agent.dqn.curves import EpisodeTable, TensorBoardLogger
 from sc2agent.runs.assembly import new_agent
 from sc2agent.runs.checkpoints import Checkpointer, list_checkpoints
-from sc2agent.runs.curves import EpisodeTable, TensorBoardLogger
 from sc2agent.runs.evaluation import Deadline, Evaluator
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import MINIGAME_IDS, engine_of, make_games, title_of
