@@ -1,11 +1,12 @@
 """Steps a second of the arcade games alone, on one core, beside flappy-bird-gymnasium.
 
-    python benchmarks/arcade_speed.py
+    python benchmarks/arcade_speed.py [--baselines]
 
 Games are built by `gymnasium.make` and `gymnasium.make_vec` and take random actions, restarts
 included. The steps that a vector env spends on restarting are not counted. Prints Markdown.
 """
 
+import argparse
 import itertools
 import os
 import statistics
@@ -17,6 +18,7 @@ import gymnasium
 import numpy as np
 
 from arcade_envs import GAMES
+from arcade_envs.envs import make_games
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
@@ -95,7 +97,26 @@ def long_snake_rate(num_envs: int, food: int) -> float:
     return rate(work)
 
 
-def main() -> None:
+def baseline(name: str, agent: str, episodes: int = 100, **options: Any) -> str:
+    """The mean and standard deviation of the scores of seeds 0, 1, 2, ..."""
+    games, playing = make_games(name, episodes, **options), np.ones(episodes, bool)
+    games.reset(playing, range(episodes))
+    script, rng = games.scripted_policy(), np.random.default_rng(0)
+    while playing.any():
+        guesses = rng.integers(games.action_space.n, size=episodes)
+        outcome = games.step(guesses if agent == "random" else script(None, None, playing), playing)
+        playing &= ~(outcome.terminated | outcome.truncated)
+    return f"{games.scores().mean():,.1f} ± {games.scores().std():,.1f}"
+
+
+def print_baselines() -> None:
+    print("| Game | `random` | `scripted` |\n|---|--:|--:|")
+    for name, options in [("Snake", {"size": 10}), *((name, {}) for name in GAMES)]:
+        scores = (baseline(name, agent, **options) for agent in ("random", "scripted"))
+        print("|", name, options or "", "|", " | ".join(scores), "|", flush=True)
+
+
+def print_speeds() -> None:
     print("| Game | `obs` | Single env |", " | ".join(f"{n:,} games" for n in BATCHES), "|")
     print("|---|---|" + "--:|" * (1 + len(BATCHES)))
     rates = {}
@@ -116,4 +137,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baselines", action="store_true", help="print baseline scores instead")
+    print_baselines() if parser.parse_args().baselines else print_speeds()

@@ -76,7 +76,7 @@ def draw(bird: Record, gap: int) -> Pixels:
         pen.line((left, GROUND + 5, left - 6, GROUND + 12), "#56a648", 7)
 
     image = _bird(int(bird["velocity"]))
-    left = BIRD_X + (BIRD_WIDTH - image.width) / 2
+    left = BIRD_X + (BIRD_WIDTH - image.width) // 2
     stamp(picture, image, left, bird["y"] + (BIRD_HEIGHT - image.height) / 2)
     write(picture, str(bird["score"]), WIDTH / 2, (GROUND + 17 + HEIGHT) / 2, 44, "mm")
     return np.array(picture)

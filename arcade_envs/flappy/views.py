@@ -8,7 +8,9 @@ from arcade_envs.flappy.rules import (
     BIRD_HEIGHT,
     BIRD_WIDTH,
     BIRD_X,
+    FLAP_VELOCITY,
     GROUND,
+    PIPE_SPEED,
     PIPE_WIDTH,
     PIPES,
     TOP_VELOCITY,
@@ -17,7 +19,7 @@ from arcade_envs.flappy.rules import (
 )
 from arcade_envs.pixels import Boxes
 
-FEATURE_COUNT = 11
+FEATURE_COUNT = 16
 SHOWN_HEIGHT = GROUND + 16  # pixel observations leave out most of the ground, where nothing happens
 COLOURS = [(60, 190, 70)] * (2 * PIPES) + [(120, 80, 40), (255, 250, 170)]
 """Of the pipes' halves, the ground and the bird."""
@@ -26,6 +28,13 @@ COLOURS = [(60, 190, 70)] * (2 * PIPES) + [(120, 80, 40), (255, 250, 170)]
 @njit(cache=True, fastmath=True)
 def _scaled(pixels: float, unit: float) -> float:
     return min(max(pixels * (1 / unit), -1.0), 1.0)
+
+
+@njit(cache=True)
+def _drop(velocity: int, frames: int) -> int:
+    """How far a bird sinks in some frames of gliding."""
+    speeding = min(frames, TOP_VELOCITY - velocity)
+    return speeding * velocity + speeding * (speeding + 1) // 2 + (frames - speeding) * TOP_VELOCITY
 
 
 @njit(cache=True)
@@ -49,6 +58,18 @@ def write_features(birds: Records, gap: int, out: Features) -> None:
         out[game, 8] = _scaled(bird.y - bird.gap_top[second] - centred, 120.0)
         out[game, 9] = _scaled(bird.gap_top[second] - bird.gap_top[first], 70.0)
         out[game, 10] = _scaled(bird.pipe_x[second] - bird.pipe_x[first] - 144, 40.0)
+
+        # Where the arcs of a glide and of one flap lead, against the gap that they meet.
+        flapped = FLAP_VELOCITY - 1
+        frames_to_clear = (to_pipe + PIPE_WIDTH + BIRD_WIDTH - 1) // PIPE_SPEED
+        coming = first if to_pipe >= 0 else second
+        frames = (bird.pipe_x[coming] - BIRD_X - BIRD_WIDTH) // PIPE_SPEED + 1
+        below_top = bird.y - bird.gap_top[coming]
+        out[game, 11] = _scaled(gap - BIRD_HEIGHT - headroom - _drop(bird.velocity, 1), 10.0)
+        out[game, 12] = _scaled(headroom + _drop(flapped, min(frames_to_clear, -flapped)), 15.0)
+        out[game, 13] = _scaled(below_top + _drop(bird.velocity, frames), 30.0)
+        out[game, 14] = _scaled(below_top + _drop(flapped, frames), 30.0)
+        out[game, 15] = _scaled(below_top + _drop(flapped, frames), 150.0)
 
 
 def boxes(birds: Records, gap: int) -> Boxes:

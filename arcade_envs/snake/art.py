@@ -1,6 +1,7 @@
 """Snake, drawn for people."""
 
 import functools
+import itertools
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +50,7 @@ def draw(snake: Record, board: NDArray[np.int32], size: int) -> Pixels:
 
     body = np.flatnonzero((board > snake["tick"] - snake["length"]) & (board != WALL))
     points = [centre(index) for index in body[np.argsort(board[body])]]
-    for number, (point, ahead) in enumerate(zip(points, points[1:], strict=False)):
+    for number, (point, ahead) in enumerate(itertools.pairwise(points)):
         colour = blend(_TAIL_COLOUR, _HEAD_COLOUR, number / (len(points) - 1))
         radius = min(0.24 + 0.04 * number, 0.36) * cell
         xs, ys = sorted((point.real, ahead.real)), sorted((point.imag, ahead.imag))

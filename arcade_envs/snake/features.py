@@ -5,6 +5,7 @@ just after the move.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -129,7 +130,7 @@ def _write_move(
 
     largest, slack = reached - 1, reached - opens
     food_with_tail = food_way < _NO_WAY and tail_way < _NO_WAY
-    if regions > 1:  # the head may be cutting the free space, so look at each side alone
+    if regions > 1 or tail_way == 1:  # the sides may not all lead to the tail: flood each alone
         _draw_map(ground, boards[game], freed, target, length)
         regions, largest, slack = 0, 0, 0 if tail_way == 1 else -_BLOCKED
         for step in (-stride, -1, 1, stride):
@@ -198,7 +199,8 @@ def _write_situation(
         out[15] = 1 - _squash(food_way, float(size))
     else:
         _draw_map(ground, board, snake.tick - snake.length, snake.head, snake.length)
-        area, opens = _flood(ground, queue, np.int64(snake.food), stride)
+        food: Any = np.int64(snake.food)  # as elsewhere, so that the flood is compiled once
+        area, opens = _flood(ground, queue, food, stride)
         out[16] = _squash(area, 10.0)
         out[17] = _squash(opens, float(size))
         out[18] = opens / snake.length

@@ -36,7 +36,7 @@ class Snake(ArcadeGames):
         step_reward: float = 0.0,
         hunger_reward: float = 0.0,
         approach_reward: float = 0.0,
-        view: int = 7,
+        view: int = 0,
         camera: str = "fixed",
         width: int | None = None,
         height: int | None = None,
