@@ -1,7 +1,7 @@
 """The simulator's scores beside the real game's, as the Markdown tables of docs/simulator.md.
 
     python benchmarks/calibration.py            # PySC2's own agents, through the protocol server
-    python benchmarks/calibration.py --direct   # an equivalent random agent, in under a minute
+    python benchmarks/calibration.py --direct   # an equivalent random agent, and far quicker
 
 Exits with status 1 if a score leaves its accepted range.
 """
@@ -40,7 +40,7 @@ class Reference(NamedTuple):
 UNKNOWN = Reference("none known")
 RANDOM = {
     "MoveToBeacon": Reference("1.2", (0.5, 2)),
-    "CollectMineralShards": Reference("17 to 18.5", (14, 22)),
+    "CollectMineralShards": Reference("18.5", (14, 22)),
     "DefeatRoaches": Reference("1 to 2.3", (-2, 6)),
     "DefeatZerglingsAndBanelings": Reference("18 to 23", (13, 30)),
     "FindAndDefeatZerglings": Reference("5", (2, 8)),

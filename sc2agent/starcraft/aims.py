@@ -54,13 +54,13 @@ def centre(marked: Flags) -> Points:
     return np.where(counts, sums / np.maximum(counts, 1), size / 2)
 
 
-def nearest(marked: Flags, origin: Points, handicap: NDArray[np.float64] | float = 0) -> Points:
+def nearest(marked: Flags, origin: Points, handicap: NDArray[np.floating] | float = 0) -> Points:
     """The marked pixel nearest the origin, after each one's handicap. With none, the origin."""
     steps = np.arange(marked.shape[1])
     dx, dy = steps - origin[:, :1], steps - origin[:, 1:]
     costs = np.where(marked, dy[:, :, None] ** 2 + dx[:, None] ** 2 + handicap, np.inf)
     y, x = np.divmod(costs.reshape(len(marked), -1).argmin(1), len(steps))
-    return np.where(marked.any((1, 2))[:, None], np.stack([x, y], 1), origin)
+    return np.where(np.reshape(marked.any((1, 2)), (-1, 1)), np.stack([x, y], 1), origin)
 
 
 def _nearest_enemy(planes: Planes, origin: Points) -> Points:

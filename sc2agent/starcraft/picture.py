@@ -58,7 +58,7 @@ def _to_image(colours: NDArray[np.float32], size: int) -> Image.Image:
 
 def _paint_ground(pathable: Layers) -> NDArray[np.float32]:
     """The playable area: the box round all that can be walked on."""
-    playable = pathable.any(1)[:, None] & pathable.any(0)
+    playable = np.outer(pathable.any(1), pathable.any(0))
     return np.array([_BACKDROP, _GROUND], np.float32)[playable.astype(np.uint8)]
 
 

@@ -1,22 +1,26 @@
 """How the simulator's functions are compiled, and the constants that keep compiling quick."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Numba's type stubs lack the options that leave out entry points.
+_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_RULE: dict[str, Any] = _KERNEL | {"no_cpython_wrapper": True}
+
 
 def kernel(function: F) -> F:
     """Compiles, on first use, a function that Python calls."""
-    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return cast(F, njit(cache=True, **_KERNEL)(function))
 
 
 def rule(function: F) -> F:
     """Compiles a function that only kernels may call, which saves building its Python entry."""
-    return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    return cast(F, njit(**_RULE)(function))
 
 
 def code(number: int) -> Any:

@@ -23,6 +23,7 @@ from sc2agent.starcraft.sim.state import (
 ARRIVED = 1e-6
 _FOLLOW_GAP = 0.25
 _TOLERATED_OVERLAP = 0.01
+_CROWD_DENSITY = 0.5  # the share of the ground that a settled crowd covers
 
 
 @rule
@@ -58,15 +59,17 @@ def follow_orders(game: Game) -> None:
 
 
 @rule
-def _has_joined(unit: Unit, friend: Unit) -> bool:
-    """Only one of a crowd can stand on its goal. The rest arrive by touching those who have."""
+def _has_arrived(game: Game, unit: Unit) -> bool:
+    """Only one of a crowd can stand on its goal. The rest stop when they jostle near enough."""
     order = unit.orders[0]
     walking = unit.num_orders > 0 and (order.ability == MOVE or order.ability == ATTACK)
     if not walking or unit.goal_x != order.x or unit.goal_y != order.y or unit.reach > 0:
         return False
-    left = distance(unit, order.x, order.y)
-    arrived = friend.num_orders == 0 and friend.goal_x == order.x and friend.goal_y == order.y
-    return left < unit.radius or (arrived and distance(friend, order.x, order.y) < left)
+    crowd = 1
+    for slot in range(game.count):
+        other = game.units[slot]
+        crowd += other.num_orders == 0 and other.goal_x == order.x and other.goal_y == order.y
+    return distance(unit, order.x, order.y) < unit.radius * math.sqrt(crowd / _CROWD_DENSITY)
 
 
 @rule
@@ -90,7 +93,7 @@ def _bump(game: Game, unit: Unit, other: Unit) -> None:
     ahead_x, ahead_y = unit.goal_x - unit.x, unit.goal_y - unit.y
     if unit.pace == 0 or ahead_x * away_x + ahead_y * away_y >= 0:
         return
-    if friendly and _has_joined(unit, other):
+    if friendly and _has_arrived(game, unit):
         finish_order(game, unit)
         unit.pace = 0.0
         return

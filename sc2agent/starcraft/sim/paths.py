@@ -49,14 +49,14 @@ def _plan(game: Game, unit: Unit) -> bool:
 
     # Search breadth first, for a cell within reach or else the one that comes nearest.
     start = int(unit.y) * MAP_SIZE + int(unit.x)
-    came_from = np.zeros(MAP_SIZE * MAP_SIZE, np.int16)
-    frontier = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
+    came_from = np.zeros(MAP_SIZE * MAP_SIZE, np.int64)
+    frontier = np.empty_like(came_from)
     came_from[start] = frontier[0] = best = start
     head, tail, least = 0, 1, math.inf
     while head < tail and least > 0:
-        cell = int(frontier[head])
+        cell = frontier[head]
         head += 1
-        x, y = _centre(np.int64(cell))
+        x, y = _centre(cell)
         short_by = math.hypot(x - unit.goal_x, y - unit.goal_y) - unit.reach
         if short_by < least:
             best, least = cell, short_by

@@ -173,10 +173,10 @@ def test_invariants_hold_under_any_available_call(name):
     ("name", "low", "high"),
     [
         ("MoveToBeacon", 0.5, 2),  # the real game's 1.2
-        ("CollectMineralShards", 14, 22),  # 17 to 18.5
+        ("CollectMineralShards", 14, 22),  # 18.5
         ("DefeatRoaches", -2, 6),  # 1 to 2.3
         ("DefeatZerglingsAndBanelings", 13, 30),  # 18 to 23
-        ("FindAndDefeatZerglings", 2, 8),  # 4 to 5
+        ("FindAndDefeatZerglings", 2, 8),  # 5
     ],
 )
 def test_random_play_scores_as_on_the_real_game(name, low, high):
