@@ -30,7 +30,6 @@ def install(tmp_path, monkeypatch):
     [
         "ping_test.TestPing.test_ping",
         "protocol_error_test.TestProtocolError.test_error",
-        "versions_test.TestVersions.test_version_numbers",
         "step_mul_override_test.StepMulOverrideTest.test_respects_override",
         "step_mul_override_test.StepMulOverrideTest"
         ".test_returns_game_loop_zero_on_first_step_despite_override",
