@@ -38,16 +38,27 @@ def named_leaves(batch: Batch, name: str = "") -> dict[str, Any]:
 def stack(observations: Sequence[Any]) -> Batch:
     """Copies single observations into a batch.
 
-    Tuples and lists of numbers are vectors; those that hold arrays are separate inputs.
+    A tuple that holds more than numbers is separate inputs, as is a list of unlike items.
     """
     first = observations[0]
     if isinstance(first, Mapping):
         return {key: stack([each[key] for each in observations]) for key in sorted(first)}
-    if isinstance(first, tuple | list) and any(
-        isinstance(part, Mapping) or (isinstance(part, np.ndarray) and part.ndim) for part in first
-    ):
+    if isinstance(first, tuple | list) and _has_parts(first):
         return tuple(stack(parts) for parts in zip(*observations, strict=True))
     return np.array(observations)
+
+
+def _has_parts(observation: Sequence[Any]) -> bool:
+    if isinstance(observation, tuple) and any(getattr(part, "ndim", 0) for part in observation):
+        return True
+    try:
+        return np.array(observation).dtype == object
+    except ValueError:  # Its items have unlike shapes.
+        return True
+
+
+def count_rows(batch: Batch) -> int:
+    return len(next(iter(named_leaves(batch).values())))
 
 
 def row(batch: Batch, index: int | NDArray[Any]) -> Batch:

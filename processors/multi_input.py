@@ -25,4 +25,6 @@ class MultiInputProcessor(Processor):
         return tuple(np.atleast_1d(part) for part in observation)
 
     def process_state_batch(self, batch: Any) -> Any:
+        if isinstance(batch, np.ndarray):  # A subclass gave lists of like items, which stack.
+            return list(np.moveaxis(batch, 2, 0))
         return batch if isinstance(batch, dict) else list(batch)

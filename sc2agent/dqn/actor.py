@@ -71,7 +71,9 @@ class NetworkActor:
         if not view.active.any():
             return np.zeros(len(first), np.int64)
         policy: Policy = agent.policy if agent.training else agent.test_policy
-        return choose(policy, choice)
+        actions = choose(policy, choice)
+        agent.recent = view.observations, actions
+        return actions
 
     def _run(self) -> NDArray[np.float32]:
         q_values, self._next_state = self._agent.predict(self.windows, self.state)

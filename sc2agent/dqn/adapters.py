@@ -1,6 +1,7 @@
 """Any environment as a batch of games: Gymnasium or old-style gym, single or vector."""
 
 import inspect
+import reprlib
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -57,6 +58,8 @@ class SerialGames(GameBatch):
         self.infos: list[Mapping[str, Any]] = [{}] * len(envs)
         self._first_action = int(getattr(self.action_space, "start", 0))
         self._keeps_score = isinstance(getattr(envs[0], "unwrapped", None), GameEnv)
+        if self._keeps_score and (own := envs[0].unwrapped.games).action_space is self.action_space:
+            self.action_weights = getattr(own, "action_weights", None)
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
         for game in which.nonzero()[0]:
@@ -72,7 +75,13 @@ class SerialGames(GameBatch):
         if isinstance(actions, np.ndarray):
             actions = (actions + self._first_action if self._first_action else actions).tolist()
         for game in active.nonzero()[0].tolist():
-            observation, reward, *endings, info = self.envs[game].step(actions[game])
+            result = self.envs[game].step(actions[game])
+            if not isinstance(result, tuple | list) or len(result) not in (4, 5):
+                raise UsageError(
+                    "The game's step() must return (observation, reward, terminated, truncated, "
+                    f"info) or (observation, reward, done, info), not {reprlib.repr(result)}."
+                )
+            observation, reward, *endings, info = result
             info = info if isinstance(info, Mapping) else {}
             if len(endings) == 1:
                 cut = bool(endings[0] and info.get("TimeLimit.truncated"))
@@ -129,7 +138,10 @@ class SerialGames(GameBatch):
 def _seeded_reset(env: Any, seed: int | None) -> Any:
     if seed is None:
         return env.reset()
-    if "seed" in inspect.signature(env.reset).parameters:
+    parameters = inspect.signature(env.reset).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        parameters = parameters | inspect.signature(getattr(env, "unwrapped", env).reset).parameters
+    if "seed" in parameters:
         return env.reset(seed=seed)
     if hasattr(env, "seed"):
         env.seed(seed % 2**32)

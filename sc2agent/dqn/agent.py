@@ -1,6 +1,7 @@
 """DQNAgent, with keras-rl's arguments and methods."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcade_envs.errors import RunError, UsageError, check_choice, check_count, check_number
-from processors.batching import Batch, map_leaves, named_leaves, row, stack
+from processors.batching import Batch, count_rows, map_leaves, named_leaves, row, stack
 from processors.core import Processor, overrides
 from sc2agent.dqn import weights
 from sc2agent.dqn.core import Agent
@@ -36,6 +37,10 @@ _SETTINGS = (
     "target_model_update", "delta_clip", "enable_double_dqn", "enable_dueling_network",
     "dueling_type", "n_step", "sequence_length", "burn_in", "seed",
 )  # fmt: skip
+_BYPASSED = {
+    "forward", "backward", "reset_states", "process_state_batch", "compute_q_values",
+    "compute_batch_q_values",
+}  # fmt: skip
 
 
 class DQNAgent(Agent):
@@ -112,6 +117,15 @@ class DQNAgent(Agent):
         self.test_policy = test_policy or annealed or GreedyQPolicy()
         self._manual = ManualPlay(self)
 
+    def __init_subclass__(cls) -> None:
+        if bypassed := vars(cls).keys() & _BYPASSED:
+            warnings.warn(
+                f"{cls.__name__} overrides {' and '.join(sorted(bypassed))}, which fit and test "
+                "never call. Move that code to a Policy, a Processor or a Callback; to forbid "
+                "actions, give info['action_mask'].",
+                stacklevel=2,
+            )
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("policy", "test_policy"):
             value._set_agent(self)
@@ -181,11 +195,12 @@ class DQNAgent(Agent):
         return self.compute_batch_q_values([state])[0]
 
     def _model_inputs(self, states: Batch) -> list[Any]:
-        if self.processor is not None:
+        if self.processor and overrides(self.processor, Processor, "process_state_batch"):
             self.processor.training = self.training
-            states = self.processor.process_state_batch(states)
+            # A copy, since the hook may work in place on frames that are yet to be stored.
+            states = self.processor.process_state_batch(map_leaves(np.copy, states))
         windows = self.network.arrange(states)
-        if (shapes := tuple([window.shape for window in windows])) not in self._fitted_shapes:
+        if (shapes := tuple([window.shape[1:] for window in windows])) not in self._fitted_shapes:
             self.network.check_fit(windows, self.memory.window_length)
             self._fitted_shapes.add(shapes)
         return windows
@@ -199,10 +214,7 @@ class DQNAgent(Agent):
         finally:
             self.training = training
         if training:
-            games, size = (
-                len(next(iter(named_leaves(observations).values()))),
-                self.network.state_size,
-            )
+            games, size = count_rows(observations), self.network.state_size
             zeros = np.zeros(games, bool)
             state = np.zeros((games, size), np.float32) if size else None
             example = Moment(observations, zeros, zeros, zeros, zeros, zeros, masks, state)
@@ -233,8 +245,8 @@ class DQNAgent(Agent):
         if sample is None:
             return None
         if overrides(self.processor, Processor, "process_state_batch"):
-            times = len(next(iter(named_leaves(sample.states).values())))
-            by_time = [self._model_inputs(row(sample.states, time)) for time in range(times)]
+            times = range(count_rows(sample.states))
+            by_time = [self._model_inputs(row(sample.states, time)) for time in times]
             windows = [np.stack(part) for part in zip(*by_time, strict=True)]
         else:
             windows = self.network.arrange(sample.states)
@@ -258,14 +270,7 @@ class DQNAgent(Agent):
     def reset_states(self) -> None:
         """Begins a new episode for `forward`."""
         self._manual.reset()
-
-    @property
-    def recent_observation(self) -> Any:
-        return self._manual.observation
-
-    @property
-    def recent_action(self) -> int | None:
-        return self._manual.action
+        self.recent = None
 
     # Files and state.
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arcade_envs.batch import Actions, Flags
 from processors.core import overrides
 
 Logs = dict[str, Any]
@@ -48,6 +49,9 @@ class Callback:
     def on_step_end(self, step: int, logs: Logs) -> None: ...
     def on_action_begin(self, action: Any, logs: Logs) -> None: ...
     def on_action_end(self, action: Any, logs: Logs) -> None: ...
+
+    def on_move(self, actions: Actions, moved: Flags) -> None:
+        """All games' action indices, and which of them took theirs."""
 
     def on_score(self, episode: Episode) -> None:
         """An episode has ended, with more detail than `on_episode_end` gives."""

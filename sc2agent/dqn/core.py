@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import keras
 import numpy as np
 
+from arcade_envs.batch import Actions
 from arcade_envs.errors import UsageError, check_count
+from processors.batching import Batch, row
 from processors.core import Processor, overrides
 from sc2agent.dqn.actor import NetworkActor, action_weights
 from sc2agent.dqn.adapters import as_games, count_actions
 from sc2agent.dqn.callbacks import CallbackList, History
+from sc2agent.dqn.curves import TensorBoardLogger
 from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loggers import TestLogger, TrainEpisodeLogger, TrainIntervalLogger, Visualizer
 from sc2agent.dqn.loop import Loop
@@ -31,7 +35,17 @@ class Agent:
         self.step = 0
         self.training = False
         self.stop_training = False
+        self.recent: tuple[Batch, Actions] | None = None
+        """What all games showed at the latest choice, and the actions chosen."""
         self._fitting: tuple[Any, TrainingLoop] | None = None
+
+    @property
+    def recent_observation(self) -> Any:
+        return self.recent and row(self.recent[0], 0)
+
+    @property
+    def recent_action(self) -> int | None:
+        return None if self.recent is None else int(self.recent[1][0])
 
     def fit(
         self,
@@ -65,7 +79,7 @@ class Agent:
             visualize and Visualizer(),
             keep_history and history,
         ]
-        hooks = CallbackList([*(callbacks or ()), *filter(None, built_in)])
+        hooks = CallbackList([*map(_own_tensorboard, callbacks or ()), *filter(None, built_in)])
         hooks.introduce(self, env, {"nb_steps": nb_steps})
 
         def seed_of(episode: int) -> int:
@@ -154,3 +168,9 @@ class Agent:
                 loop.driver.games.set_state(borrowed)
             elif loop:
                 loop.abandon_episodes()
+
+
+def _own_tensorboard(callback: Any) -> Any:
+    """Keras's TensorBoard callback takes episodes for epochs, so ours writes to its folder."""
+    is_stock = type(callback) is keras.callbacks.TensorBoard
+    return TensorBoardLogger(callback.log_dir) if is_stock else callback

@@ -55,6 +55,21 @@ class Step(NamedTuple):
     episodes: list[Episode]
 
 
+def check_masks(masks: Flags | None, nb_actions: int, active: Flags) -> None:
+    if masks is None:
+        return
+    if masks.shape[1:] != (nb_actions,):
+        raise UsageError(
+            f"The action_mask has shape {masks.shape[1:]}. "
+            f"Give it one entry for each of the {nb_actions} actions."
+        )
+    if (active & ~masks.any(axis=1)).any():
+        raise UsageError(
+            "The action_mask forbids every action, yet the episode goes on. "
+            "Leave one action legal, or end the episode."
+        )
+
+
 class Driver:
     def __init__(
         self,
@@ -96,7 +111,9 @@ class Driver:
         if self._view is None:
             if not self._seeded:
                 self.restart(np.ones_like(self._active))
-            self._view = View(self.port.observe(), self._masks(), self._ages, self._active)
+            masks = self.games.action_masks()
+            check_masks(masks, self.rules.nb_actions, self._active)
+            self._view = View(self.port.observe(), masks, self._ages, self._active)
         return self._view
 
     def step(self, actions: Actions) -> Step:
@@ -110,10 +127,8 @@ class Driver:
                 rewards, terminated, truncated = reward, outcome.terminated, outcome.truncated
             else:
                 rewards = rewards + reward
-                terminated, truncated = (
-                    terminated | outcome.terminated,
-                    truncated | outcome.truncated,
-                )
+                terminated = terminated | outcome.terminated
+                truncated = truncated | outcome.truncated
             if outcome.broken is not None:
                 moved = moved & ~outcome.broken
             if repeat + 1 < self.rules.action_repetition:
@@ -181,22 +196,6 @@ class Driver:
         scored = ended & moved
         rows = zip(*(column[scored].tolist() for column in columns), strict=True)
         return [Episode(*values) for values in rows]
-
-    def _masks(self) -> Flags | None:
-        masks = self.games.action_masks()
-        if masks is None:
-            return None
-        if masks.shape[1:] != (self.rules.nb_actions,):
-            raise UsageError(
-                f"info['action_mask'] has shape {masks.shape[1:]}. "
-                f"Give it one entry for each of the {self.rules.nb_actions} actions."
-            )
-        if (self._active & ~masks.any(axis=1)).any():
-            raise UsageError(
-                "info['action_mask'] forbids every action, yet the episode goes on. "
-                "Leave one action legal, or end the episode."
-            )
-        return masks
 
     def _still_legal(self, actions: Actions) -> Flags | bool:
         masks = self.games.action_masks()

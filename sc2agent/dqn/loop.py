@@ -41,6 +41,7 @@ class Loop:
         if self.callbacks.watch_steps:
             self._report_steps(view, step)
         self.count(step)
+        dispatch("on_move", actions, step.moved)
         for episode in step.episodes:
             dispatch("on_score", episode)
             logs = {"episode_reward": episode.reward} | self.length_logs(episode.length)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arcade_envs.errors import UsageError
 from processors.batching import stack
 from sc2agent.dqn.actor import NetworkActor
-from sc2agent.dqn.driver import View
+from sc2agent.dqn.driver import View, check_masks
 from sc2agent.replay.store import Moment
 
 if TYPE_CHECKING:
@@ -31,22 +31,21 @@ class ManualPlay:
         """Where the memory stood after our last entry, if the next one may follow it."""
         self._step_seen: int | None = None
         self._user_counts_steps = False
-        self.observation: Any = None
-        self.action: int | None = None
+        self._action = 0
 
     def reset(self) -> None:
         self._age, self._written, self._view = 0, -1, None
-        self.observation = self.action = None
 
     def forward(self, observation: Any, action_mask: Any) -> int:
         self._count_step()
         masks = None if action_mask is None else np.array([action_mask], bool)
+        check_masks(masks, self._agent.nb_actions, np.ones(1, bool))
         if self._view is not None:
             self._written = -1  # The previous step was never stored.
         self._view = View(stack([observation]), masks, np.array([self._age]), np.ones(1, bool))
         self._age += 1
-        self.observation, self.action = observation, int(self._actor.act(self._view)[0])
-        return self.action
+        self._action = int(self._actor.act(self._view)[0])
+        return self._action
 
     def backward(self, reward: float, terminal: bool) -> NDArray[Any] | None:
         agent, view = self._agent, self._view
@@ -59,10 +58,10 @@ class ManualPlay:
             return None
         if agent.memory.nb_moments != self._written:
             agent.memory.cut()
-        actions, rewards, terminated = np.array([self.action]), np.array([reward]), [bool(terminal)]
+        actions, rewards, terminated = map(np.ravel, (self._action, reward, bool(terminal)))
         moment = Moment(
-            view.observations, view.ages, actions, rewards, view.active, np.array(terminated),
-            view.masks, self._actor.state,
+            view.observations, view.ages, actions, rewards, view.active, terminated, view.masks,
+            self._actor.state,
         )  # fmt: skip
         metrics = agent.learn(moment)
         self._written, self._step_seen = agent.memory.nb_moments, agent.step

@@ -23,7 +23,12 @@ def save_weights(model: keras.Model, processor: Processor | None, path: Path) ->
 
 
 def load_weights(model: keras.Model, processor: Processor | None, path: Path) -> None:
-    """Reads a file of `save_weights`, or a whole `.keras` model. A failure changes nothing."""
+    """Reads a file of `save_weights`, of Keras 2, or a `.keras` model. Failure changes nothing."""
+    if not path.is_file() and Path(f"{path}.index").is_file():
+        raise UsageError(
+            f"{path} is a TensorFlow checkpoint, which Keras 3 cannot read. Load it into stock "
+            "keras-rl2 (see sc2agent.keras_rl2), and save it under a name that ends in .h5."
+        )
     if not path.is_file():
         raise UsageError(f"There is no weights file {path}. Check the name and the folder.")
     before = model.get_weights()
@@ -31,14 +36,17 @@ def load_weights(model: keras.Model, processor: Processor | None, path: Path) ->
         if path.suffix == ".keras" and not h5py.is_hdf5(path):
             model.load_weights(path)
             return
+        with h5py.File(path) as file:
+            # Keras tells the formats apart by name alone.
+            name = "copy.h5" if "keras_version" in file.attrs else "copy.weights.h5"
+            learned = {key: value[()] for key, value in file.get("processor", {}).items()}
         with tempfile.TemporaryDirectory() as folder:
-            model.load_weights(shutil.copy(path, Path(folder, "copy.weights.h5")))
+            model.load_weights(shutil.copy(path, Path(folder, name)))
     except (ValueError, OSError) as error:
         model.set_weights(before)
         raise UsageError(
             f"{path} does not hold weights for this model: {str(error).splitlines()[0]} Build the "
             "agent with the same layers, nb_actions and dueling setting as the one that saved it."
         ) from error
-    with h5py.File(path) as file:
-        if processor and "processor" in file:
-            processor.set_state({name: value[()] for name, value in file["processor"].items()})
+    if processor and learned:
+        processor.set_state(learned)

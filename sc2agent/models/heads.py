@@ -8,11 +8,12 @@ from keras import KerasTensor, layers, ops
 
 from arcade_envs.errors import UsageError
 from sc2agent.models.encoding import join
+from sc2agent.models.network import input_structure
 
 DUELING_TYPES = ("avg", "max", "naive")
 _BOUNDED = {
     "softmax", "log_softmax", "logsoftmax", "sigmoid", "hard_sigmoid", "hardsigmoid", "tanh",
-    "softsign", "softplus", "relu", "relu6", "exponential",
+    "softsign", "softplus", "relu", "relu6", "exponential", "elu", "selu", "gelu", "silu", "swish",
 }  # fmt: skip
 _REARRANGING = (
     layers.Activation, layers.Concatenate, layers.Cropping2D, layers.Dropout, layers.Flatten,
@@ -31,7 +32,7 @@ class _Graph:
     def __init__(self, model: keras.Model) -> None:
         self._producers: dict[int, _Call] = {}
         self.model = keras.models.clone_model(
-            keras.Model(model.inputs, model.outputs),
+            keras.Model(input_structure(model), model.outputs),
             clone_function=lambda layer: layer,
             call_function=self._call,
         )
@@ -112,7 +113,7 @@ def dueling(model: keras.Model, dueling_type: str) -> keras.Model:
         value = value - reduce(advantages, axis=1, keepdims=True)
     q_values = value + advantages
     outputs = [q_values, *next_state] if next_state else q_values
-    return keras.Model(graph.model.inputs, outputs, name=model.name)
+    return keras.Model(graph.model.input, outputs, name=model.name)
 
 
 def _as_vector(features: KerasTensor) -> KerasTensor:

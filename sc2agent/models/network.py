@@ -11,6 +11,11 @@ from arcade_envs.errors import UsageError
 from processors.batching import Batch, named_leaves
 
 
+def input_structure(model: keras.Model) -> Any:
+    """A model's inputs as it wants them passed: one tensor, or a list or dict of them."""
+    return model.inputs[0] if isinstance(model, keras.Sequential) else model.input
+
+
 class QNetwork:
     """A model is recurrent if it has outputs after the Q-values.
 
@@ -31,7 +36,7 @@ class QNetwork:
             )
         self._state_ends = np.cumsum([0] + [shape[0] for shape in state_shapes]).tolist()
         self.state_size: int = self._state_ends[-1]
-        self._input_structure = model.input if not isinstance(model, keras.Sequential) else None
+        self._input_structure = input_structure(model)
 
     def __call__(self, windows: list[Any], state: Any, training: bool = False) -> tuple[Any, Any]:
         """Takes tensors in the order that `arrange` gives."""
@@ -41,10 +46,7 @@ class QNetwork:
         ]
         ends = self._state_ends
         inputs += [state[:, ends[index] : end] for index, end in enumerate(ends[1:])]
-        if len(inputs) > 1 or isinstance(self._input_structure, Mapping):
-            inputs = keras.tree.pack_sequence_as(self._input_structure, inputs)
-        else:
-            (inputs,) = inputs
+        inputs = keras.tree.pack_sequence_as(self._input_structure, inputs)
         q_values, *next_state = keras.tree.flatten(self.model(inputs, training=training))
         q_values = ops.cast(q_values, "float32")
         return q_values, ops.concatenate(next_state, axis=1) if next_state else None
@@ -74,6 +76,11 @@ class QNetwork:
                 "inputs. Give the model one keras.Input per part."
             )
         for window, spec in zip(windows, self.windows, strict=True):
+            if window.dtype.kind not in "biuf":
+                raise UsageError(
+                    f"The observation holds values such as {window.flat[0]!r}, and the model needs "
+                    "numbers. Convert them in the game, or in a Processor's process_observation."
+                )
             given, wanted = window.shape[1:], _known_shape(spec, window)
             if _squeeze(given) != _squeeze(wanted):
                 raise UsageError(
