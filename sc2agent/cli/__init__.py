@@ -41,5 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(f"sc2agent: {error}. Mend that, then repeat the command.", file=sys.stderr)
         return 1
+    except MemoryError as error:
+        print(f"sc2agent: Out of memory. {error} Lower --memory_limit.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return _INTERRUPTED

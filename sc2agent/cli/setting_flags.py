@@ -13,9 +13,10 @@ from absl import flags
 from arcade_envs.errors import UsageError, check_choice, check_count, check_number
 from sc2agent.cli.flagfiles import quote, unquote
 from sc2agent.runs.games import canonical_name
-from sc2agent.runs.settings import Convolutions, Counts, Options, Settings
+from sc2agent.runs.settings import ADJUSTABLE, Convolutions, Counts, Options, Settings
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+_LARGEST_COUNT = 10**18
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -31,24 +32,40 @@ class _Parser(flags.ArgumentParser):  # type: ignore[type-arg]
 
 def _number(text: str) -> Any:
     """A number if the text is one, such as 5, 1e6 or 1_000; otherwise the text."""
-    for kind in (int, float):
+    with suppress(ValueError):
+        number = float(text)
         with suppress(ValueError):
-            return kind(text)
+            return int(text) if math.isfinite(number) else number
+        return number
     return text
 
 
 def whole_number(text: str, low: int = 0, high: float = math.inf) -> int:
-    return check_count("It", _number(text), low, high)
+    if re.fullmatch(r"\d{1,3}([.,' ]\d{3})+", text.strip()):  # 100.000 would be read as 100.
+        digits = re.sub(r"\D", "", text)
+        raise UsageError(f"Write a whole number with no separators, such as {digits}.")
+    count = check_count("It", _number(text), low, high)
+    return check_count("It", count, low, _LARGEST_COUNT)
+
+
+def _real_number(text: str, low: float, high: float, may_be_infinite: bool) -> float:
+    number = check_number("It", _number(text), low, high)
+    if math.isinf(number) and not may_be_infinite:
+        raise UsageError("It must be finite.")
+    return number
 
 
 def _switch(text: str) -> bool:
-    answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    answers = dict.fromkeys(("true", "yes", "on", "1"), True)
+    answers |= dict.fromkeys(("false", "no", "off", "0"), False)
     return answers[check_choice("It", text.lower(), answers)]
 
 
 def _convolutions(text: str) -> Convolutions:
     layers = [re.fullmatch(r"\s*(\d+)x(\d+)(?:/(\d+))?\s*", part) for part in text.split(",")]
-    numbers = [[whole_number(part, 1) for part in layer.groups("1")] for layer in layers if layer]
+    numbers = [
+        [whole_number(part, 1, 4096) for part in layer.groups("1")] for layer in layers if layer
+    ]
     if len(numbers) < len(layers):
         raise UsageError("Write convolutions as FILTERSxKERNEL/STRIDE, such as 32x8/4,64x4/2.")
     return tuple((filters, kernel, stride) for filters, kernel, stride in numbers)
@@ -57,10 +74,14 @@ def _convolutions(text: str) -> Convolutions:
 def _option(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key.isidentifier():
-        raise UsageError("Write an option as KEY=VALUE, such as size=10.")
-    return key, _WORDS.get(value.lower(), _number(value)) if unquote(value) == value else unquote(
-        value
-    )
+        raise UsageError("Write an option of the game as KEY=VALUE, such as size=10.")
+    is_quoted = unquote(value) != value
+    return key, unquote(value) if is_quoted else _WORDS.get(value.lower(), _number(value))
+
+
+def parse_options(texts: Iterable[str]) -> Options:
+    """A game's options from KEY=VALUE texts. Values that read as numbers or truths become so."""
+    return dict(map(_option, texts))
 
 
 def _converter(field: dataclasses.Field[Any]) -> Callable[[str], Any]:
@@ -71,10 +92,10 @@ def _converter(field: dataclasses.Field[Any]) -> Callable[[str], Any]:
     )
     converters: dict[Any, Callable[[str], Any]] = {
         int: partial(whole_number, low=low, high=high),
-        float: lambda text: check_number("It", _number(text), low, high),
+        float: lambda text: _real_number(text, low, high, field.default == math.inf),
         bool: _switch,
         str: (lambda text: check_choice("It", text.lower(), choices)) if choices else str,
-        Counts: lambda text: tuple(whole_number(part, low) for part in text.split(",")),
+        Counts: lambda text: tuple(whole_number(part, low, high) for part in text.split(",")),
         Convolutions: _convolutions,
         Options: _option,
     }
@@ -121,9 +142,17 @@ def to_flag_file(settings: Settings) -> str:
     return "\n".join(lines) + "\n"
 
 
+def fixed_flags(settings: Settings) -> dict[str, str]:
+    """The settings that a run must keep to its end, as they would be typed."""
+    options = " ".join(f"{k}={_option_text(v)}" for k, v in sorted(settings.env_option.items()))
+    texts = {name: _text(getattr(settings, name)) for name in FIELDS} | {"env_option": options}
+    return {f"--{name}": text for name, text in texts.items() if name not in ADJUSTABLE}
+
+
 def _option_text(value: Any) -> str:
     text = quote(str(value))
-    return text if _option(f"key={text}")[1] == value else f'"{value}"'
+    reads_as_other = isinstance(value, str) and _option(f"key={text}")[1] != value
+    return f'"{value}"' if reads_as_other else text
 
 
 def _text(value: Any) -> str:

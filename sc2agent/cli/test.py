@@ -14,7 +14,7 @@ from arcade_envs.errors import UsageError
 from sc2agent.cli import flagfiles, framework, layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
-from sc2agent.runs import files, scoring
+from sc2agent.runs import agent_files, scoring
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import engine_of, make_games, title_of
 from sc2agent.runs.settings import Settings
@@ -23,14 +23,22 @@ _SETTINGS = (
     "env", "env_option", "engine", "num_envs", "nb_max_episode_steps", "value_test", "model",
     "processor",
 )  # fmt: skip
-_REAL_GAME_OPTIONS = ("replay_dir", "visualize", "timeout", "max_restarts")
+_OF_AGENTS = ("value_test", "model", "processor")
+_REAL_GAME_OPTIONS = (
+    "replay_dir", "replay_every", "visualize", "timeout", "launch_timeout", "max_restarts",
+)  # fmt: skip
 
 
 def run(arguments: list[str]) -> int:
     flag_values = _define_flags()
     given = flagfiles.read(flag_values, arguments)
     flagfiles.apply(flag_values, given)
-    given = [each for each in given if each.name in _SETTINGS]
+    with flagfiles.tracing_to_files(given):
+        _test(flag_values, [each for each in given if each.name in _SETTINGS])
+    return 0
+
+
+def _test(flag_values: flags.FlagValues, given: list[Assignment]) -> None:
     if bool(flag_values.run_dir) == bool(flag_values.agent):
         raise UsageError("Give either --run_dir=RUN, or --env=NAME with --agent=random|scripted.")
     folder = RunFolder(flag_values.run_dir) if flag_values.run_dir else None
@@ -56,7 +64,6 @@ def run(arguments: list[str]) -> int:
             f"{min(scores.scores):,g} to {max(scores.scores):,g} over {nb_episodes} episodes, "
             f"{scores.capped} of them ended by a limit."
         )
-    return 0
 
 
 def _define_flags() -> flags.FlagValues:
@@ -73,6 +80,8 @@ def _define_flags() -> flags.FlagValues:
 
 def _settings(folder: RunFolder | None, given: list[Assignment]) -> Settings:
     if not folder:
+        if unused := [each.name for each in given if each.name in _OF_AGENTS]:
+            raise UsageError(f"--{unused[0]} is for a trained agent. A baseline needs none.")
         return layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
     folder.agent_file()
     stored = layering.stored_flags(folder)
@@ -91,11 +100,8 @@ def _load_agent(settings: Settings, games: GameBatch, folder: RunFolder, rebuild
     from sc2agent.runs.assembly import new_agent, saved_agent
 
     path = folder.agent_file()
-    if rebuild:
-        agent = new_agent(settings, games)
-        agent.load_weights(path)
-    else:
-        agent = saved_agent(settings, games, path)
-    if agent.processor and folder.processor_file(path).is_file():
-        agent.processor.set_state(files.read_state(folder.processor_file(path)))
+    if not rebuild:
+        return saved_agent(settings, games, path)
+    agent = new_agent(settings, games)
+    agent_files.load_into(agent, path)
     return agent

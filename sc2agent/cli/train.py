@@ -1,65 +1,64 @@
 """`sc2agent train`: start a run, or continue the one in --run_dir."""
 
-import dataclasses
 import shlex
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from absl import flags
 
-from arcade_envs.errors import UsageError
+from arcade_envs.errors import RunError, UsageError
 from sc2agent.cli import flagfiles, framework, layering
-from sc2agent.cli.setting_flags import define_settings, to_flag_file
+from sc2agent.cli.flagfiles import Assignment
+from sc2agent.cli.setting_flags import define_settings, fixed_flags, to_flag_file
 from sc2agent.dqn.adapters import count_actions
-from sc2agent.runs.checkpoints import differences, list_checkpoints
+from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games, names_a_module, title_of
-from sc2agent.runs.settings import ADJUSTABLE, Settings
+from sc2agent.runs.settings import Settings
+
+if TYPE_CHECKING:
+    from sc2agent.runs.train import Result
 
 _CODE_FLAGS = ("env", "model", "processor")
+_LIFTED = {"target_score": "--target_score=", "max_episodes": "--max_episodes=0"}
 
 
 def run(arguments: list[str]) -> int:
-    settings, folder, is_new = resolve(arguments)
-    with closing(make_games(settings, settings.num_envs)) as games:
-        count_actions(games)
-        framework.load_quietly()
-        from sc2agent.runs.train import train
+    flag_values = _define_flags()
+    given = flagfiles.read(flag_values, arguments)
+    flagfiles.apply(flag_values, given)
+    with flagfiles.tracing_to_files(given):
+        settings, named_folder, is_new = _resolve(flag_values, given)
+        _check_replay_holds_the_games(settings)
+        with closing(make_games(settings, settings.num_envs)) as games:
+            count_actions(games)
+            folder = named_folder or RunFolder.create_unused(settings.env)
+            with folder.claimed(to_flag_file(settings), is_new), _explained(settings, folder):
+                framework.load_quietly()
+                from sc2agent.runs.train import train
 
-        try:
-            result = train(settings, games, folder, to_flag_file(settings), is_new)
-        except (KeyboardInterrupt, SystemExit):
-            if list_checkpoints(folder.checkpoints):
-                again = _command("train", settings, folder, _CODE_FLAGS)
-                print(f"Stopped. The run is saved. To continue:\n  {again}", file=sys.stderr)
-            raise
-        if result.best_score is not None:
-            print(
-                f"\nBest evaluation on {title_of(settings, games)}: {result.best_score:,.2f} at "
-                f"step {result.best_step:,}, over {settings.eval_episodes} episodes."
-            )
-    longer = max(settings.nb_steps, 2 * result.last_step)
-    print(
-        f"The run is in {folder.path}. Next:\n"
-        f"  {_command('test', settings, folder, ('env', 'processor'))}\n"
-        f"  tensorboard --logdir={shlex.quote(str(folder.tensorboard))}\n"
-        f"  {_command('train', settings, folder, _CODE_FLAGS)} --nb_steps={longer}"
-    )
+                result = train(settings, games, folder, fixed_flags(settings))
+            _summarize(result, title_of(settings, games), settings, folder)
     return 0
 
 
-def resolve(arguments: list[str]) -> tuple[Settings, RunFolder, bool]:
-    """The settings, the folder, and whether the run is a new one."""
+def _define_flags() -> flags.FlagValues:
     flag_values = flags.FlagValues()
     flags.DEFINE_string("preset", "", "Named settings from `sc2agent list`.", flag_values)
     text = "Where the run goes, or the run to continue. Default: a new folder under runs/."
     flags.DEFINE_string("run_dir", "", text, flag_values)
     define_settings(flag_values)
-    given = flagfiles.read(flag_values, arguments)
-    flagfiles.apply(flag_values, given)
+    return flag_values
+
+
+def _resolve(
+    flag_values: flags.FlagValues, given: list[Assignment]
+) -> tuple[Settings, RunFolder | None, bool]:
+    """The settings, the folder if one is named, and whether the run is a new one."""
     preset = layering.named_preset(flag_values.preset) if flag_values.preset else []
     given = preset + layering.only_settings(given)
-
     folder = RunFolder(flag_values.run_dir) if flag_values.run_dir else None
     if folder and folder.holds_a_run():
         stored = layering.stored_flags(folder)
@@ -67,18 +66,77 @@ def resolve(arguments: list[str]) -> tuple[Settings, RunFolder, bool]:
         _check_unchanged(layering.resolve(stored), settings, folder)
         layering.check_imports_were_asked_for(settings, given, _CODE_FLAGS)
         return settings, folder, False
-    settings = layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
-    return settings, folder or RunFolder.unused(settings.env), True
+    wanted = layering.resolve(given)
+    if folder and not wanted.env:
+        raise UsageError(f"{folder.path} holds no run to continue. To start one, add --env=NAME.")
+    return layering.resolve(layering.game_defaults(wanted) + given), folder, True
 
 
 def _check_unchanged(stored: Settings, wanted: Settings, folder: RunFolder) -> None:
-    adjusted = dataclasses.replace(stored, **{name: getattr(wanted, name) for name in ADJUSTABLE})
-    if changes := differences(vars(adjusted), vars(wanted), "--"):
+    changes = differences(fixed_flags(stored), fixed_flags(wanted))
+    if wanted.nb_steps < min(stored.nb_steps, step := folder.saved_step() or 0):
+        changes.append(
+            f"  --nb_steps: was {stored.nb_steps}, is now {wanted.nb_steps}, "
+            f"and the run has passed that, at step {step}"
+        )
+    if changes:
         raise UsageError(
             f"{folder.path} holds a run with other settings:\n"
             + "\n".join(changes)
             + "\nChange them back to continue it, or name a new --run_dir."
         )
+
+
+def _check_replay_holds_the_games(settings: Settings) -> None:
+    """The replay checks this too, but only once the games are made, which can take minutes."""
+    least = settings.num_envs * (settings.window_length + settings.n_step + 1)
+    if settings.memory_limit < least:
+        raise UsageError(
+            f"{settings.num_envs:,} games need a replay of at least {least:,} frames, not "
+            f"{settings.memory_limit:,}. Raise --memory_limit, or lower --num_envs or --n_step."
+        )
+
+
+@contextmanager
+def _explained(settings: Settings, folder: RunFolder) -> Iterator[None]:
+    """Tells the user of a run that stops early what is left of it, and how to go on."""
+    again = _command("train", settings, folder, _CODE_FLAGS)
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        if step := folder.saved_step():
+            print(f"Stopped, and saved at step {step:,}. To continue:\n  {again}", file=sys.stderr)
+        raise
+    except BrokenPipeError:
+        raise
+    except (RunError, OSError) as error:
+        message = str(error) if isinstance(error, RunError) else f"{folder.path}: {error}."
+        if step := folder.saved_step():
+            message += (
+                f"\nThe last checkpoint, at step {step:,}, is intact. Once the cause is gone:"
+                f"\n  {again}\nTo change a setting, start a new run with "
+                f"--initial_weights={shlex.quote(str(folder.path))}."
+            )
+        raise RunError(message) from error
+
+
+def _summarize(result: "Result", title: str, settings: Settings, folder: RunFolder) -> None:
+    print()
+    if not result.nb_updates:
+        print(f"Nothing was learned: --nb_steps_warmup is {settings.nb_steps_warmup:,}.")
+    if result.limits_reached:
+        print(f"Ended at step {result.step:,} by --{' and --'.join(result.limits_reached)}.")
+    more = [_LIFTED[name] for name in result.limits_reached if name in _LIFTED]
+    if result.step >= settings.nb_steps:
+        more.append(f"--nb_steps={2 * settings.nb_steps}")
+    print(
+        f"Best agent on {title}: step {result.best.step:,}. It scored {result.best.score:,.2f} "
+        f"in evaluation, and {result.fresh.mean:,.2f} on {settings.eval_episodes} fresh episodes.\n"
+        f"The run is in {folder.path}. Next:\n"
+        f"  {_command('test', settings, folder, ('env', 'processor'))}\n"
+        f"  tensorboard --logdir={shlex.quote(str(folder.tensorboard))}\n"
+        f"  {' '.join([_command('train', settings, folder, _CODE_FLAGS), *more])}"
+    )
 
 
 def _command(name: str, settings: Settings, folder: RunFolder, needed: tuple[str, ...]) -> str:

@@ -32,11 +32,16 @@ class TrainingLoop(Loop):
         self.cleanup = ExitStack()
         """For what callbacks must undo when `fit` ends, however it ends."""
 
-    @property
     def is_whole_without_games(self) -> bool:
-        """Whether a checkpoint would be sound now, though a step was cut short."""
+        """Whether a checkpoint would be sound now, though a step was cut short.
+
+        Raises RunError if the network has diverged.
+        """
         started = self.actor.windows is not None and self.agent.memory.nb_entries > 0
-        return started and not self._learning and self.driver.games.get_state() is None
+        if not started or self._learning or self.driver.games.get_state() is not None:
+            return False
+        self.agent.predict(self.actor.windows, self.actor.state)
+        return True
 
     def finished(self) -> bool:
         return self.agent.step >= self.last_step or self.agent.stop_training

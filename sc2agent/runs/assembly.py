@@ -17,6 +17,7 @@ from sc2agent.models.encoding import encode
 from sc2agent.models.task import Task
 from sc2agent.replay.memory import SequentialMemory
 from sc2agent.replay.samplers import PrioritizedSampler
+from sc2agent.runs import agent_files
 from sc2agent.runs.games import import_named, make_processor, names_a_module
 from sc2agent.runs.settings import MODEL_SIZES, MODELS, Settings
 
@@ -25,6 +26,7 @@ _PASSED_ON = (
     "memory_interval", "target_model_update", "delta_clip", "n_step", "sequence_length", "burn_in",
     "seed",
 )  # fmt: skip
+_COPIES_OF_WEIGHTS = 8  # target, gradient, the optimizer's two, and a checkpoint's four
 
 
 def new_agent(settings: Settings, games: GameBatch) -> DQNAgent:
@@ -33,21 +35,24 @@ def new_agent(settings: Settings, games: GameBatch) -> DQNAgent:
     keras.utils.set_random_seed(settings.seed)
     model = build_model(settings, _task(settings, games, processor))
     agent = _agent(settings, games, model, processor, settings.enable_dueling_network)
-    _check_batch_fits(agent)
+    _check_training_fits(agent)
     agent.compile(_optimizer(settings))
     return agent
 
 
 def saved_agent(settings: Settings, games: GameBatch, path: Path) -> DQNAgent:
     """An agent to test, from a `.keras` file that may be a stranger's: no code in it is run."""
+    note = agent_files.read_note(path)
     try:
         model = keras.saving.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # Keras raises many kinds for a file that it will not open.
-        cure = "It is damaged, or holds layers that are code."
+        cure = "It holds layers that are code, or that this Keras does not know."
         if names_a_module(settings.model):
             cure = f"If you trust that code, add --model={settings.model} to rebuild it."
         raise UsageError(f"{path} cannot be opened safely. {cure}") from error
-    return _agent(settings, games, model, make_processor(settings, games), dueling=False)
+    agent = _agent(settings, games, model, make_processor(settings, games), dueling=False)
+    agent_files.restore_processor(agent, note)
+    return agent
 
 
 def build_model(settings: Settings, task: Task) -> keras.Model:
@@ -138,7 +143,12 @@ def _optimizer(settings: Settings) -> keras.Optimizer:
     return type(keras.optimizers.get(settings.optimizer))(**config)
 
 
-def _check_batch_fits(agent: DQNAgent) -> None:
+def _check_training_fits(agent: DQNAgent) -> None:
+    check_fits_in_memory(
+        f"Training a model of {agent.model.count_params():,} weights",
+        4.0 * _COPIES_OF_WEIGHTS * agent.model.count_params(),
+        "Use a smaller model or observation.",
+    )
     tensors = keras.tree.flatten([layer.output for layer in agent.model.layers])
     floats = sum(int(np.prod([side or 1 for side in tensor.shape])) for tensor in tensors)
     check_fits_in_memory(

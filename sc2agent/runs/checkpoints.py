@@ -11,28 +11,35 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arcade_envs.errors import RunError, UsageError, check_count
+from arcade_envs.errors import RunError, UsageError, check_count, check_fits_in_memory
 from sc2agent.dqn.callbacks import Callback, Logs
 from sc2agent.dqn.training import TrainingLoop
 from sc2agent.runs import files
 
 _KEPT = 2
+_SECONDS_OF_ECHOES = 1
 _LEAST_SECONDS_BETWEEN = 60
 _WORK_PER_SAVE = 30  # Times a save's own duration, which keeps saving near 3% of a run.
 
 
 def list_checkpoints(folder: Path) -> list[Path]:
     """Oldest first."""
-    return sorted(folder.glob("step-*.npz"))
+    return sorted(folder.glob(f"step-{'[0-9]' * 12}.npz"))
+
+
+def step_of(checkpoint: Path) -> int:
+    return int(checkpoint.stem.removeprefix("step-"))
 
 
 def differences(saved: Mapping[str, Any], wanted: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """A line per changed value. A key that only one side has comes from another version."""
     lines = []
-    for key in {**saved, **wanted}:
-        old, new = saved.get(key), wanted.get(key)
+    for key, old in saved.items():
+        new = wanted.get(key, old)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
             lines += differences(old, new, f"{prefix}{key}.")
         elif old != new:
+            old, new = ("unset" if value in (None, "") else value for value in (old, new))
             lines.append(f"  {prefix}{key}: was {old}, is now {new}")
     return lines
 
@@ -42,55 +49,79 @@ class Checkpointer(Callback):
 
     With it, `nb_steps` is the run's total. It saves every `interval` steps (by default about once
     a minute), at the end, and on Ctrl-C or SIGTERM, which then take their usual course.
+
+    The agent's settings must stay the same from one `fit` to the next, and so must `settings`,
+    which is for those that the agent cannot see, such as the game's options.
     """
 
-    def __init__(self, folder: str | PathLike[str], interval: float = 0) -> None:
+    def __init__(
+        self,
+        folder: str | PathLike[str],
+        interval: float = 0,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
         self.folder = Path(folder)
         self.interval = check_count("The checkpoint interval", interval, low=0)
+        self._settings = dict(settings or {})
         self.signal: int | None = None
         """The signal that is waiting for the current step to end."""
+        self.saved_step: int | None = None
 
     def on_restore(self, loop: TrainingLoop) -> None:
-        self._loop, self.signal = loop, None
-        self._config = json.loads(json.dumps(loop.get_config(), default=str))
+        self._loop, self.signal, self.saved_step, self._is_forced = loop, None, None, False
+        configs = {"settings": self._settings, "agent": loop.get_config()}
+        self._configs = json.loads(json.dumps(configs, default=str))
         self.folder.mkdir(parents=True, exist_ok=True)
         loop.cleanup.callback(files.lock(self.folder).release)
-        self._saved_step: int | None = None
-        self._due = time.monotonic() + _LEAST_SECONDS_BETWEEN
+        for draft in self.folder.glob(".partial-*"):
+            draft.unlink()
         loop.last_step = self.params["nb_steps"]
         if paths := list_checkpoints(self.folder):
             self._restore(paths)
+        self._due = time.monotonic() + _LEAST_SECONDS_BETWEEN
         if threading.current_thread() is threading.main_thread():
+            loop.cleanup.push(self._obey_late_signal)
             for number in (signal.SIGINT, signal.SIGTERM):
                 loop.cleanup.callback(signal.signal, number, signal.signal(number, self._defer))
 
     def on_rest(self) -> None:
         if self.signal or self._is_due():
             self.save()
-        if self.signal:
-            raise (
-                KeyboardInterrupt if self.signal == signal.SIGINT else SystemExit(128 + self.signal)
-            )
+            self._obey_signal()
 
     def on_finish(self, did_abort: bool) -> None:
         if not did_abort:
             self.save()
-        elif not self.signal and self._loop.is_whole_without_games:
-            # Only the game failed, and its open episodes could not have been kept anyway.
+        elif self.saved_step != self.model.step and not self._is_forced:
+            # If only the game failed, its open episodes could not have been kept anyway.
             with suppress(RunError, OSError):
-                self.save()
+                if self._loop.is_whole_without_games():
+                    self.save()
 
     def _is_due(self) -> bool:
-        if self._saved_step is None:
+        if self.saved_step is None:
             return True
         if self.interval:
-            return self.model.step // self.interval > self._saved_step // self.interval
+            return self.model.step // self.interval > self.saved_step // self.interval
         return time.monotonic() >= self._due
 
     def _defer(self, number: int, frame: Any) -> None:
-        if self.signal and number == signal.SIGINT:
+        """A second Ctrl-C stops at once, unless it is a launcher's echo of the first."""
+        if not self.signal:
+            self.signal, self._echoes_end = number, time.monotonic() + _SECONDS_OF_ECHOES
+        elif number == signal.SIGINT and time.monotonic() > self._echoes_end:
+            self._is_forced = True
             raise KeyboardInterrupt
-        self.signal = number
+
+    def _obey_signal(self) -> None:
+        if self.signal == signal.SIGINT:
+            raise KeyboardInterrupt
+        if self.signal:
+            raise SystemExit(128 + self.signal)
+
+    def _obey_late_signal(self, error_type: Any, error: Any, traceback: Any) -> None:
+        if error is None:
+            self._obey_signal()
 
     def _companions(self) -> dict[str, Callback]:
         """The callbacks whose state is kept too, by class and rank among those of their class."""
@@ -103,58 +134,70 @@ class Checkpointer(Callback):
 
     def save(self) -> None:
         began, path = time.monotonic(), self.folder / f"step-{self.model.step:012d}.npz"
-        state: Logs = {
-            "config": self._config,
-            "loop": self._loop.get_state(),
-            "callbacks": {name: each.get_state() for name, each in self._companions().items()},
-        }
-        for draft in self.folder.glob(".partial-*"):
-            draft.unlink()
         try:
-            files.write_state(path, state)
+            state: Logs = {
+                "configs": self._configs,
+                "loop": self._loop.get_state(),
+                "callbacks": {name: each.get_state() for name, each in self._companions().items()},
+            }
+            with files.replacing(path) as draft, draft.open("wb") as file:
+                files.write_state(file, state)
         except OSError as error:
             raise RunError(
-                f"The checkpoint {path} could not be written: {error.strerror}. The earlier ones "
-                "are intact: make room, then repeat the command."
+                f"The checkpoint {path} could not be written: {error.strerror}."
             ) from error
         for old in list_checkpoints(self.folder)[:-_KEPT]:
             old.unlink()
         now = time.monotonic()
-        self._saved_step = self.model.step
+        self.saved_step = self.model.step
         self._due = now + max(_LEAST_SECONDS_BETWEEN, _WORK_PER_SAVE * (now - began))
 
     def _restore(self, paths: list[Path]) -> None:
         state, damaged = _newest_whole(paths)
-        if changes := differences(state["config"], self._config):
+        for kind, config in self._configs.items():
+            if changes := differences(state["configs"][kind], config):
+                raise UsageError(
+                    f"The checkpoints in {self.folder} were made with other settings:\n"
+                    + "\n".join(changes)
+                    + "\nChange them back to continue the run, or use another folder."
+                )
+        try:
+            kept_episodes = self._loop.set_state(state["loop"])
+        except (KeyError, ValueError) as error:
             raise UsageError(
-                f"The run in {self.folder} was made with other settings:\n"
-                + "\n".join(changes)
-                + "\nChange them back to continue it, or use another folder."
-            )
+                f"The checkpoints in {self.folder} do not fit this game and agent ({error}). "
+                "Make both as they were, or use another folder."
+            ) from error
         for path in damaged:
             _note(f"The checkpoint {path} is damaged. Falling back to the one before it.")
             path.replace(path.with_suffix(".damaged"))
-        kept_episodes = self._loop.set_state(state["loop"])
         for name, callback in self._companions().items():
             if name in state["callbacks"]:
                 callback.set_state(state["callbacks"][name])
-        self._saved_step = self.model.step
-        caveat = " This game cannot be saved, so its open episodes start again."
-        _note(f"Continuing from step {self.model.step:,}.{'' if kept_episodes else caveat}")
+        self.saved_step = self.model.step
+        if self._loop.finished():
+            _note(f"The run is already at step {self.model.step:,}. Raise nb_steps to extend it.")
+        else:
+            caveat = " This game cannot be saved, so its open episodes start again."
+            _note(f"Continuing from step {self.model.step:,}.{'' if kept_episodes else caveat}")
+
+
+def read_checkpoint(path: Path) -> Logs:
+    with path.open("rb") as file:
+        return files.read_state(file, path)
 
 
 def _newest_whole(paths: list[Path]) -> tuple[Logs, list[Path]]:
     """The state in the newest readable checkpoint, and the damaged ones that came after it."""
     damaged: list[Path] = []
     for path in reversed(paths):
+        check_fits_in_memory(f"The checkpoint {path}", path.stat().st_size, "Free some, and retry.")
         try:
-            return files.read_state(path), damaged
-        except (UsageError, MemoryError, PermissionError):
-            raise
-        except Exception:  # Damage shows as anything from a bad checksum to a bad header.
+            return read_checkpoint(path), damaged
+        except files.DamagedFile:
             damaged.append(path)
     raise UsageError(
-        f"Every checkpoint in {paths[0].parent} is damaged. Restore one from a backup, "
+        f"Every checkpoint in {paths[0].parent} is damaged. Restore one from a copy, "
         "or start again in another folder."
     )
 

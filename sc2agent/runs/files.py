@@ -2,10 +2,11 @@
 
 import json
 import os
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -15,12 +16,27 @@ from arcade_envs.errors import UsageError
 FORMAT = 1
 
 
-def check_format(found: Any, path: Path) -> None:
-    if found != FORMAT:
+class DamagedFile(UsageError):
+    pass
+
+
+def check_format(found: int, path: Path) -> None:
+    if found > FORMAT:
         raise UsageError(
             f"{path} has format {found}, and this sc2agent reads format {FORMAT}. "
             "It was written by a newer version: upgrade sc2agent to open it."
         )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns whatever a damaged file raises, from a bad checksum to a bad header, into one error."""
+    try:
+        yield
+    except (UsageError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise DamagedFile(f"{path} is damaged. Restore it from a copy.") from error
 
 
 @contextmanager
@@ -49,28 +65,41 @@ def lock(folder: Path) -> FileLock:
     return held
 
 
-def write_state(path: Path, state: Mapping[str, Any]) -> None:
-    """Nested dicts and tuples of arrays, numbers and text, as one checksummed `.npz` file."""
+def write_state(file: IO[bytes], state: Mapping[str, Any]) -> None:
+    """Nested dicts and tuples of arrays, numbers and text, as one checksummed `.npz` archive."""
     arrays: dict[str, Any] = {}
 
     def outline(value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {"dict": [[key, outline(part)] for key, part in value.items()]}
+            return {"dict": [[outline(key), outline(part)] for key, part in value.items()]}
         if isinstance(value, tuple | list):
             kind = "tuple" if isinstance(value, tuple) else "list"
             return {kind: [outline(part) for part in value]}
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             arrays[name := f"array_{len(arrays)}"] = value
             return {"array": name}
         return value.item() if isinstance(value, np.generic) else value
 
-    manifest = json.dumps({"format": FORMAT, "state": outline(state)})
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, manifest=np.frombuffer(manifest.encode(), np.uint8), **arrays)
+    manifest = json.dumps({"format": FORMAT, "state": outline(state)}, default=_refuse).encode()
+    np.savez(file, manifest=np.frombuffer(manifest, np.uint8), **arrays)
 
 
-def read_state(path: Path) -> dict[str, Any]:
-    with np.load(path, allow_pickle=False) as archive:
+def _refuse(value: Any) -> None:
+    raise UsageError(
+        f"A checkpoint cannot hold {type(value).__name__} values. Have get_state return only "
+        "numeric arrays, numbers and text, in dicts, lists and tuples."
+    )
+
+
+def check_sums(archive: zipfile.ZipFile) -> None:
+    if name := archive.testzip():
+        raise zipfile.BadZipFile(f"The checksum of {name} is wrong.")
+
+
+def read_state(file: IO[bytes], path: Path) -> dict[str, Any]:
+    """`path` is for messages."""
+    with reading(path), np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        check_sums(archive.zip)
 
         def fill(value: Any) -> Any:
             if not isinstance(value, dict):
@@ -79,7 +108,7 @@ def read_state(path: Path) -> dict[str, Any]:
             if kind == "array":
                 return archive[parts]
             if kind == "dict":
-                return {key: fill(part) for key, part in parts}
+                return {fill(key): fill(part) for key, part in parts}
             return (tuple if kind == "tuple" else list)(map(fill, parts))
 
         manifest = json.loads(archive["manifest"].tobytes())

@@ -5,13 +5,13 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from arcade_envs.errors import UsageError
 from sc2agent.runs import files
-from sc2agent.runs.checkpoints import list_checkpoints
+from sc2agent.runs.checkpoints import list_checkpoints, step_of
 
 
 class RunFolder:
@@ -24,28 +24,41 @@ class RunFolder:
         self.checkpoints = self.path / "checkpoints"
         self.latest = self.path / "model.keras"
         self.best = self.path / "best.keras"
+        self._is_ours = False
+        """Whether this process made the folder."""
 
     @classmethod
-    def unused(cls, env: str) -> "RunFolder":
-        """The first free one of runs/ENV-1, runs/ENV-2, ..."""
+    def create_unused(cls, env: str) -> "RunFolder":
+        """Makes the first free one of runs/ENV-1, runs/ENV-2, ..., even among parallel starts."""
         stem = re.sub(r"[^\w.-]+", "_", env)
-        paths = (Path("runs", f"{stem}-{number}") for number in itertools.count(1))
-        return cls(next(path for path in paths if not path.exists()))
+        Path("runs").mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            with suppress(FileExistsError):
+                (folder := cls(f"runs/{stem}-{number}")).path.mkdir()
+                break
+        folder._is_ours = True
+        return folder
 
     def holds_a_run(self) -> bool:
         """False if there is nothing here yet. Anything that is not a run of ours is refused."""
         if self.marker.is_file():
-            try:
-                found = json.loads(self.marker.read_bytes())["format"]
-            except (ValueError, KeyError, TypeError) as error:
-                raise UsageError(f"{self.marker} is damaged. Restore it from a copy.") from error
-            files.check_format(found, self.marker)
+            with files.reading(self.marker):
+                files.check_format(json.loads(self.marker.read_bytes())["format"], self.marker)
+            if not self.flags.is_file() and self._has_results():
+                raise UsageError(f"{self.flags} is missing. Restore it from a copy.")
             return self.flags.is_file()
         if self.path.is_file() or any(not p.name.startswith(".") for p in self.path.glob("*")):
             raise UsageError(
                 f"{self.path} is not a run, and not empty. Name a run's folder, or a new one."
             )
         return False
+
+    def saved_step(self) -> int | None:
+        """The step of the newest checkpoint."""
+        return max(map(step_of, list_checkpoints(self.checkpoints)), default=None)
+
+    def _has_results(self) -> bool:
+        return self.saved_step() is not None or self.latest.exists() or self.best.exists()
 
     def agent_file(self) -> Path:
         """The best agent or, in a run stopped before any evaluation, the latest."""
@@ -55,35 +68,31 @@ class RunFolder:
                     return path
         raise UsageError(f"{self.path} holds no trained agent. Check the path, or train first.")
 
-    @staticmethod
-    def processor_file(model_file: Path) -> Path:
-        return model_file.with_suffix(".processor.npz")
-
     @contextmanager
     def claimed(self, flags_text: str, is_new: bool) -> Iterator[None]:
-        """Holds the folder for training. A new run that is refused before it starts leaves none."""
-        existed = self.path.exists()
+        """Holds the folder for training. A new run that fails before it has begun leaves none."""
+        self._is_ours |= not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         held = files.lock(self.path)
         try:
-            self._prepare(flags_text, is_new)
+            if is_new and self.holds_a_run():
+                raise UsageError(f"Another run has just begun in {self.path}. Use another folder.")
             try:
+                self._prepare(flags_text)
                 yield
-            except UsageError:
-                if is_new and not list_checkpoints(self.checkpoints):
-                    self._remove(keep_folder=existed)
+            except BaseException:
+                if is_new and not self._has_results():
+                    self._remove()
                 raise
         finally:
             held.release()
 
-    def _prepare(self, flags_text: str, is_new: bool) -> None:
-        if is_new and self.holds_a_run():
-            raise UsageError(f"Another run has just begun in {self.path}. Use another folder.")
+    def _prepare(self, flags_text: str) -> None:
         for path in (self.episodes, self.tensorboard, *self.tensorboard.glob("*")):
             if path.is_symlink():
                 raise UsageError(f"{path} is a link, and training would write through it. Copy it.")
-        if not list_checkpoints(self.checkpoints):
-            if self.latest.exists() or self.best.exists():
+        if self.saved_step() is None:
+            if self._has_results():
                 raise UsageError(
                     f"{self.path} has no checkpoint to continue from. To build on its agent, "
                     f"train in another folder with --initial_weights={self.path}."
@@ -98,8 +107,8 @@ class RunFolder:
         self.episodes.unlink(missing_ok=True)
         shutil.rmtree(self.tensorboard, ignore_errors=True)
 
-    def _remove(self, keep_folder: bool) -> None:
+    def _remove(self) -> None:
         self._clear_curves()
-        shutil.rmtree(self.checkpoints if keep_folder else self.path, ignore_errors=True)
+        shutil.rmtree(self.path if self._is_ours else self.checkpoints, ignore_errors=True)
         for path in (self.flags, self.marker):
             path.unlink(missing_ok=True)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import psutil
 
 from arcade_envs import GAMES
 from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError, suggestion
+from arcade_envs.errors import UsageError, check_fits_in_memory, suggestion
 from processors import FeatureLayerProcessor, PixelProcessor, Processor
 from processors.pixels import is_picture
 from sc2agent.dqn.adapters import SerialGames, as_games
@@ -18,6 +19,11 @@ from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES
 
 MINIGAME_IDS = {name: f"sc2/{name}-v0" for name in (*MINIGAMES, CUSTOM_MAP.name)}
 BUILT_IN_IDS = MINIGAME_IDS | {name: game.id for name, game in GAMES.items()}
+_GYMNASIUM_ARGUMENTS = {
+    "id", "num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "render_mode", "game",
+    "name", "num_games",
+}  # fmt: skip
+_BYTES_TO_JUDGE_BY = 50e6
 
 
 def canonical_name(env: str) -> str:
@@ -34,6 +40,8 @@ def names_a_module(value: str) -> bool:
 
 def import_named(flag: str, name: str) -> Any:
     """The object that `module:name` stands for. The working folder is searched too."""
+    if not names_a_module(name):  # Only this form is checked before a stored run's flags are used.
+        raise UsageError(f"--{flag}={name} names no module. Write it as module:name.")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -54,14 +62,30 @@ def make_games(settings: Settings, count: int) -> GameBatch:
     elif settings.engine != "sim":
         raise UsageError(f"--engine is for StarCraft II minigames, and {name} is not one.")
     if name in BUILT_IN_IDS:
+        if clash := options.keys() & _GYMNASIUM_ARGUMENTS:
+            raise UsageError(f"{name} has no option {clash.pop()!r}. Remove that --env_option.")
         return as_games(gymnasium.make_vec(BUILT_IN_IDS[name], count, **options))
-    return SerialGames([_make_foreign(name, options) for _ in range(count)])
+    return SerialGames(_make_many_foreign(name, options, count))
+
+
+def _make_many_foreign(name: str, options: dict[str, Any], count: int) -> list[Any]:
+    """Their size is unknown until some have been made. The first also pays for imports."""
+    envs, process = [_make_foreign(name, options)], psutil.Process()
+    before = process.memory_info().rss
+    for made in range(1, count):
+        envs.append(_make_foreign(name, options))
+        if (grown := process.memory_info().rss - before) > _BYTES_TO_JUDGE_BY:
+            rest = count - len(envs)
+            check_fits_in_memory(
+                f"Making {count:,} games", grown / made * rest, "Lower --num_envs."
+            )
+    return envs
 
 
 def _make_foreign(name: str, options: dict[str, Any]) -> Any:
     module, _, rest = name.rpartition(":")
     is_callable = bool(module) and all(part.isidentifier() for part in rest.split("."))
-    imported = module and import_named("env", name if is_callable else module)
+    imported = module and import_named("env", name if is_callable else f"{module}:")
     try:
         return imported(**options) if is_callable else gymnasium.make(name, **options)  # type: ignore[operator]
     except (gymnasium.error.UnregisteredEnv, gymnasium.error.DeprecatedEnv) as error:
@@ -69,9 +93,9 @@ def _make_foreign(name: str, options: dict[str, Any]) -> Any:
             f"There is no game {name!r}.{suggestion(name, [*BUILT_IN_IDS, *gymnasium.registry])} "
             "`sc2agent list` shows the built-in ones; any Gymnasium id works too."
         ) from error
-    except (gymnasium.error.Error, ImportError, TypeError) as error:
+    except (gymnasium.error.Error, ImportError, TypeError, KeyError) as error:
         raise UsageError(
-            f"{name} cannot be made: {error}. Check --env and --env_option."
+            f"{name} cannot be made: {str(error).rstrip('.')}. Check --env and --env_option."
         ) from error
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from arcade_envs.batch import GameBatch
 from sc2agent.dqn.actor import RandomActor, ScriptedActor
 from sc2agent.dqn.adapters import count_actions
-from sc2agent.dqn.callbacks import CallbackList, Episode, History
+from sc2agent.dqn.callbacks import Callback, CallbackList, Episode, History
 from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loop import Loop
 from sc2agent.dqn.ports import open_port
@@ -58,13 +58,19 @@ def score_agent(
 
 
 def score_baseline(
-    name: str, games: GameBatch, settings: Settings, nb_episodes: int, seed: int
+    name: str,
+    games: GameBatch,
+    settings: Settings,
+    nb_episodes: int,
+    seed: int,
+    purpose: Purpose = Purpose.TESTING,
+    observers: Sequence[Callback] = (),
 ) -> Scores:
     """On the same episodes that an agent gets for this seed."""
-    rng, seed_of = streams_for_testing(seed, Purpose.TESTING)
+    rng, seed_of = streams_for_testing(seed, purpose)
     limit = settings.nb_max_episode_steps
     rules = PlayRules(count_actions(games), nb_max_episode_steps=limit, nb_episodes=nb_episodes)
-    callbacks = CallbackList([history := History()])
+    callbacks = CallbackList([*observers, history := History()])
     actor = RandomActor(games, rng) if name == "random" else ScriptedActor(games)
     driver = Driver(open_port(games, None, callbacks), rules, callbacks, rng, seed_of)
     Loop(driver, actor, callbacks).run()

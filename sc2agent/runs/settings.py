@@ -12,7 +12,10 @@ MODELS = {
     "fully_conv": "sc2agent.models.fully_conv:fully_conv",
 }
 MODEL_SIZES = ("hidden_units", "conv_layers", "filters", "lstm_units", "pooling", "dropout")
-ADJUSTABLE = ("nb_steps", "max_seconds", "target_score", "checkpoint_interval", "log_interval")
+ADJUSTABLE = (
+    "nb_steps", "max_seconds", "max_episodes", "target_score", "checkpoint_interval",
+    "log_interval",
+)  # fmt: skip
 """What may change when a run continues: nothing here alters what it learns."""
 
 Counts = tuple[int, ...]
@@ -41,19 +44,21 @@ class Settings:
     nb_max_start_steps: int = _setting(0, "Begin episodes with fewer random steps than this.")
 
     # Observations.
-    window_length: int = _setting(1, "Frames that the network sees at once.", 1)
+    window_length: int = _setting(1, "Frames that the network sees at once.", 1, 1000)
     frame_size: int = _setting(84, "Shrink larger pictures to this many pixels; 0 for never.")
     grey: bool = _setting(False, "Make pictures grey.")
     processor: str = _setting("", "Your own Processor, as module:callable.")
 
     # The model.
     model: str = _setting("auto", f"auto, {', '.join(MODELS)}, or module:function.")
-    hidden_units: Counts | None = _setting(None, "Sizes of the dense layers, such as 128,128.", 1)
+    hidden_units: Counts | None = _setting(
+        None, "Sizes of the dense layers, such as 128,128.", 1, 1 << 14
+    )
     conv_layers: Convolutions | None = _setting(
         None, "Convolutions as FILTERSxKERNEL/STRIDE, such as 32x8/4,64x4/2."
     )
-    filters: int | None = _setting(None, "Channels in the first layer of fully_conv.", 1)
-    lstm_units: int | None = _setting(None, "Size of the LSTM.", 1)
+    filters: int | None = _setting(None, "Channels in the first layer of fully_conv.", 1, 1 << 10)
+    lstm_units: int | None = _setting(None, "Size of the LSTM.", 1, 1 << 13)
     pooling: bool | None = _setting(None, "2x2 max pooling after each convolution.")
     dropout: float | None = _setting(None, "After each convolution, or layer of dense.", 0, 0.99)
     initial_weights: str = _setting("", "Start from the best agent of this run, or a weights file.")
@@ -71,8 +76,10 @@ class Settings:
         0.01, "Below 1, the target's share of the way per update; else steps between copies.", 1e-9
     )
     delta_clip: float = _setting(math.inf, "Huber threshold of the loss.", 1e-9)
-    sequence_length: int = _setting(8, "Trained steps per replayed sequence, with an LSTM.", 1)
-    burn_in: int = _setting(4, "Steps that refresh the LSTM's state before each sequence.")
+    sequence_length: int = _setting(
+        8, "Trained steps per replayed sequence, with an LSTM.", 1, 1000
+    )
+    burn_in: int = _setting(4, "Steps that refresh the LSTM's state before each sequence.", 0, 1000)
     optimizer: str = _setting("adam", "Keras optimizer.", choices=("adam", "rmsprop", "sgd"))
     learning_rate: float = _setting(1e-3, "At the start.")
     learning_rate_final: float = _setting(1e-4, "After learning_rate_steps, reached linearly.")
@@ -93,11 +100,12 @@ class Settings:
     value_min: float = _setting(0.02, "Its value after anneal_steps.")
     value_test: float = _setting(0.0, "Its value in evaluations and tests.")
     anneal_steps: int = _setting(20_000, "Steps from value_max to value_min.", 1)
-    max_hold: int = _setting(1, "eps_greedy keeps a random action for up to this many steps.", 1)
+    max_hold: int = _setting(1, "Most steps that eps_greedy keeps a random action.", 1, 10_000)
 
     # The run.
     nb_steps: int = _setting(200_000, "Decisions to train for, counted over all games.", 1)
     max_seconds: float = _setting(0.0, "End this long after the process began; 0 for never.")
+    max_episodes: int = _setting(0, "End after this many training episodes; 0 for never.")
     target_score: float | None = _setting(None, "End once an evaluation reaches it.", -math.inf)
     seed: int = _setting(0, "One seed gives one run.", 0, 2**32 - 1)
     eval_interval: int = _setting(10_000, "Steps between evaluations; 0 for one at the end.")
