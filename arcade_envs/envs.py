@@ -10,7 +10,7 @@ from arcade_envs.bridge import GameEnv, GameVectorEnv
 from arcade_envs.errors import UsageError, check_choice, suggestion
 
 
-def make_games(game: str, num_games: int, **options: Any) -> ArcadeGames:
+def make_games(game: str, num_games: int, /, **options: Any) -> ArcadeGames:
     """A batch of the game with this short name."""
     entry = GAMES[check_choice("game", game, GAMES)]
     batch = pkgutil.resolve_name(entry.batch)
