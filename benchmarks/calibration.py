@@ -1,7 +1,7 @@
 """The simulator's scores beside the real game's, as the Markdown tables of docs/simulator.md.
 
-    python benchmarks/calibration.py            # PySC2's own agents, through the protocol server
-    python benchmarks/calibration.py --direct   # an equivalent random agent, and far quicker
+    python benchmarks/calibration.py            # several minutes
+    python benchmarks/calibration.py --direct   # under one: leaves out PySC2's own agents
 
 Exits with status 1 if a score leaves its accepted range.
 """
@@ -23,6 +23,7 @@ from sc2agent.starcraft.random_calls import RandomCalls
 from sc2agent.starcraft.server.stand_in import create_stand_in
 from sc2agent.starcraft.sim.engine import SimEngine
 
+OUR_DEFAULTS = Interface(screen=32, minimap=32, step_mul=8)
 PYSC2_DEFAULTS = Interface(screen=84, minimap=64, step_mul=8)
 EPISODES, ECONOMY_EPISODES = 300, 30
 ECONOMY_MAPS = ("CollectMineralsAndGas", "BuildMarines")
@@ -72,7 +73,7 @@ def play_through_pysc2(name: str, episodes: int, agent_name: str = "random") -> 
     )()
     game_map = mini_games.MiniGame()
     game_map.filename = name
-    screen, minimap, step_mul = PYSC2_DEFAULTS
+    screen, minimap, step_mul = OUR_DEFAULTS if agent_name == "random" else PYSC2_DEFAULTS
     results = []
     with sc2_env.SC2Env(
         map_name=game_map,
@@ -113,10 +114,16 @@ def play_our_script(name: str, episodes: int, actions: str) -> np.ndarray:
     return games.scores()
 
 
-def print_row(label: str, reference: Reference, *samples: np.ndarray) -> bool:
-    """Returns whether the first sample's mean is accepted."""
+def print_header(*columns: str) -> None:
+    print(f"\n| {' | '.join(columns)} | Real game | Accepted |\n{'|---' * (len(columns) + 2)}|")
+
+
+def print_row(
+    label: str, reference: Reference, samples: list[np.ndarray], checked: int = 2
+) -> bool:
+    """Returns whether the means of the first `checked` samples are accepted."""
     low, high = reference.accepted or (-np.inf, np.inf)
-    agrees = bool(low <= samples[0].mean() <= high)
+    agrees = all(low <= each.mean() <= high for each in samples[:checked])
     accepted = f"{low:,} to {high:,}" if reference.accepted else ""
     decimals = 2 if abs(samples[0].mean()) < 30 else 0
     cells = [f"{each.mean():,.{decimals}f} ({each.std():,.{decimals}f})" for each in samples]
@@ -131,21 +138,26 @@ def main() -> int:
     direct = parser.parse_args().direct
     agreements = []
 
-    print("| Agent and map | Simulator | Real game | Accepted |\n|---|---|---|---|")
+    columns = ["Direct, 84 px"] + ([] if direct else ["`RandomAgent`, 32 px"])
+    print_header("Map", *columns)
     for name in MINIGAMES:
         episodes = ECONOMY_EPISODES if name in ECONOMY_MAPS else EPISODES
-        scores, loops = (play_random_calls if direct else play_through_pysc2)(name, episodes)
-        agreements.append(print_row(f"Random, {name}", RANDOM.get(name, UNKNOWN), scores))
+        plays = [play_random_calls] + ([] if direct else [play_through_pysc2])
+        scores, loops = map(list, zip(*(play(name, episodes) for play in plays), strict=True))
+        agreements.append(print_row(name, RANDOM.get(name, UNKNOWN), scores))
         if name == "DefeatRoaches":
-            agreements.append(print_row(f"Random, {name}: loops", RANDOM_ROACHES_LOOPS, loops))
-    for name, reference in {} if direct else PYSC2_SCRIPTS.items():
-        print_row(f"PySC2's script, {name}", reference, play_through_pysc2(name, 100, "script")[0])
+            agreements.append(print_row(f"{name}, episode in loops", RANDOM_ROACHES_LOOPS, loops))
 
-    print("\n| Map | Spatial | Compact | Real game | Accepted |\n|---|---|---|---|---|")
+    if not direct:
+        print_header("Map", "PySC2's script, 84 px")
+        for name, reference in PYSC2_SCRIPTS.items():
+            print_row(name, reference, [play_through_pysc2(name, 100, "script")[0]])
+
+    print_header("Map", "Spatial", "Compact")
     for name in MINIGAMES:
         episodes = ECONOMY_EPISODES if name in ECONOMY_MAPS else EPISODES
         samples = [play_our_script(name, episodes, actions) for actions in ("spatial", "compact")]
-        agreements.append(print_row(name, SCRIPTED.get(name, UNKNOWN), *samples))
+        agreements.append(print_row(name, SCRIPTED.get(name, UNKNOWN), samples, checked=1))
     return 0 if all(agreements) else 1
 
 

@@ -26,10 +26,10 @@ from sc2agent.starcraft.scripts import scripted_policy
 
 ENGINES = ("sim", "pysc2")
 _SIM_OPTIONS = ("screen", "minimap", "step_mul", "actions", "layers", "max_episode_steps")
-_LOOPS_PER_FASTER_SECOND = 22.4
-_PLAYBACK_SPEED = 4
+_PLAYBACK_LOOPS_PER_SECOND = 80  # five times Normal speed
 _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
 _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
+_TIMER_SLACK = 8  # loops; a real map's timer may have started before the first observation
 _SEED_BITS = 32  # all that the game's protocol carries
 
 
@@ -100,9 +100,7 @@ class Minigames(GameBatch):
             minimap=check_count("minimap", minimap, 8, 256),
             step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
         )
-        self.render_fps = max(
-            1, round(_PLAYBACK_SPEED * _LOOPS_PER_FASTER_SECOND / self.interface.step_mul)
-        )
+        self.render_fps = max(1, round(_PLAYBACK_LOOPS_PER_SECOND / self.interface.step_mul))
         self.feature_layers = choose_layers(self.minigame, layers)
         self._layer_names = {
             surface: tuple(layer.name for layer in chosen)
@@ -155,7 +153,7 @@ class Minigames(GameBatch):
         self.engine.step(self.action_set.calls(actions * active, active), active)
         broken = status.broken & active
         ended = status.ended & active & ~broken
-        timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf))
+        timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf) - _TIMER_SLACK)
         if timed_out.any() and self.minigame.mortal:
             timed_out &= status.player[:, _ARMY_COUNT] > 0
         overlong = active & ~ended & (status.game_loop >= _LONGEST_EPISODE)

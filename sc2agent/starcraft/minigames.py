@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
 
+LOOPS_PER_SECOND = 16
+"""At Normal speed, which is how map scripts and unit data count time."""
 MAP_SIZE = 64
 SCREEN_WIDTH = 24.0
 """Like every distance here, in world units. World y points up, and pixel y down."""

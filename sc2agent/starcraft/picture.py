@@ -6,12 +6,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Layers
 from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, SELF
-from sc2agent.starcraft.minigames import MAP_SIZE, SCREEN_WIDTH, Minigame
+from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
 
 _SIZE, _MINIMAP_SIZE, _BAR_HEIGHT = 480, 128, 32
 _OVERSAMPLING = 2
-_LOOPS_PER_SECOND = 16
 _SCREEN_LAYERS = (
     "player_relative", "unit_type", "selected", "unit_hit_points_ratio", "build_progress",
     "visibility_map", "pathable", "effects", "unit_density",
@@ -97,7 +96,7 @@ def _paint_minimap(engine: Engine, game: int) -> Image.Image:
 def _caption(engine: Engine, game: int) -> str:
     status = engine.status
     player = dict(zip(PLAYER_FIELDS, status.player[game], strict=True))
-    minutes, seconds = divmod(status.game_loop[game] // _LOOPS_PER_SECOND, 60)
+    minutes, seconds = divmod(status.game_loop[game] // LOOPS_PER_SECOND, 60)
     parts = [f"{minutes}:{seconds:02}", f"score {status.score[game]}"]
     if player["food_cap"]:
         parts += [f"minerals {player['minerals']}", f"{player['food_used']}/{player['food_cap']}"]

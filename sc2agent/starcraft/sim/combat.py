@@ -1,8 +1,9 @@
 """Weapons, target acquisition, damage, regeneration and death."""
 
+from sc2agent.starcraft.minigames import LOOPS_PER_SECOND
 from sc2agent.starcraft.sim.abilities import ATTACK, card
 from sc2agent.starcraft.sim.jit import rule
-from sc2agent.starcraft.sim.kinds import LOOPS_PER_SECOND, NOTHING, TRAITS
+from sc2agent.starcraft.sim.kinds import NOTHING, TRAITS
 from sc2agent.starcraft.sim.spells import is_shielded
 from sc2agent.starcraft.sim.state import (
     ENEMY,

@@ -9,8 +9,6 @@ from sc2agent.starcraft.sim.abilities import card
 from sc2agent.starcraft.sim.jit import code
 from sc2agent.starcraft.unit_types import UnitType as Type
 
-LOOPS_PER_SECOND = 16
-
 _MOBILE = card("Smart", "Move", "Patrol", "Attack", "Stop", "HoldPosition")
 
 

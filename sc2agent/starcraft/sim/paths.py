@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sc2agent.starcraft.minigames import MAP_SIZE
+from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE
 from sc2agent.starcraft.sim.jit import rule
-from sc2agent.starcraft.sim.kinds import LOOPS_PER_SECOND, TRAITS
+from sc2agent.starcraft.sim.kinds import TRAITS
 from sc2agent.starcraft.sim.movement import ARRIVED
 from sc2agent.starcraft.sim.state import BLOCKED, Game, Unit, distance, finish_order
 

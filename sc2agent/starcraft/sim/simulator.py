@@ -263,7 +263,7 @@ class Simulator:
         waiting = Order(ABILITIES[ability].offered)
         return [waiting._replace(progress=progress)] + [waiting] * (unit["queued"] - 1)
 
-    def _order(self, ability: int, target: int, x: float, y: float, _deposit: int) -> Order:
+    def _order(self, ability: int, target: int, _deposit: int, x: float, y: float) -> Order:
         order = Order(ABILITIES[ability].offered)
         if target != NOBODY:
             return order._replace(target_tag=self._tag(target))

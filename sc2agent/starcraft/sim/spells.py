@@ -1,12 +1,12 @@
 """The Sentry's spells: Force Field, Guardian Shield and Hallucination."""
 
+from sc2agent.starcraft.minigames import LOOPS_PER_SECOND
 from sc2agent.starcraft.sim.abilities import FORCE_FIELD, GUARDIAN_SHIELD, SPELLS
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import (
     ENERGY_COST,
     FIELD_OF_FORCE,
     KINDS,
-    LOOPS_PER_SECOND,
     PRODUCT,
     TRAITS,
 )

@@ -7,10 +7,10 @@ import numpy as np
 
 from arcade_envs.rng import uniform
 from sc2agent.starcraft.layers import VISIBLE
-from sc2agent.starcraft.minigames import MAP_SIZE
+from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE
 from sc2agent.starcraft.sim.abilities import STOP
 from sc2agent.starcraft.sim.jit import code, rule
-from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, KINDS, LOOPS_PER_SECOND, NOTHING, TRAITS
+from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, KINDS, NOTHING, TRAITS
 
 Game = Any
 Games = Any
@@ -19,7 +19,7 @@ Order = Any
 
 MAX_UNITS = 320  # more than the minerals on any map can pay for
 MAX_ARMY = 200  # where waves add units without end, the player's are held to this
-MAX_ORDERS = 16
+MAX_ORDERS = 32
 NOBODY = code(-1)
 
 PLAYER, ENEMY, NEUTRAL = code(1), code(2), code(16)
@@ -40,9 +40,9 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
 
 
 ORDER = _record(
-    ("ability target", int),
+    ("ability target", np.int16),
+    ("deposit", np.int32),  # minerals that come back if the order is dropped
     ("x y", float),
-    ("deposit", int),  # minerals that come back if the order is dropped
 )
 
 UNIT = _record(
