@@ -1,6 +1,7 @@
 """Runs an unmodified PySC2 program, on the real game or with the simulator standing in."""
 
 import atexit
+import gc
 import importlib.util
 import os
 import runpy
@@ -61,11 +62,14 @@ def run(arguments: list[str]) -> int:
         else:
             runpy.run_module(command[0], run_name="__main__", alter_sys=True)
     except RequestError as refusal:
-        raise UsageError(refusal.res.error_details or str(refusal)) from None
+        reason = refusal.res.error_details or str(refusal)
     except OSError:  # the program's own, which our dispatcher would cut down to one line
         traceback.print_exc()
         return 1
-    return 0
+    else:
+        return 0
+    gc.collect()  # closes the refused environment, whose logging would bury the reason
+    raise UsageError(reason)
 
 
 def _locate(program: str) -> bool:

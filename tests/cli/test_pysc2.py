@@ -50,7 +50,7 @@ def test_pysc2s_beacon_agent_scores_about_26(tmp_path):
 def test_another_map_gets_one_clear_message(tmp_path):
     result = launch(tmp_path, "pysc2.bin.agent", "--map=Simple64", "--norender")
     assert result.returncode != 0
-    assert "does not support the map Simple64" in " ".join(result.stderr.split())
+    assert "does not support the map Simple64" in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
 
 

@@ -21,7 +21,6 @@ from sc2agent.starcraft.sim.simulator import Simulator
 NO_REPLAYS = "The simulator records no replays. The saved file holds only this notice."
 _FOGGY_MAPS = ("FindAndDefeatZerglings",)
 _UNSUPPORTED = {
-    "save_map": "multiplayer games",
     "start_replay": "replays",
     "replay_info": "replays",
     "obs_action": "replays",
@@ -46,6 +45,7 @@ class Session:
         self._handlers: dict[str, tuple[tuple[int, ...], Callable[[Any, Any], None]]] = {
             "ping": (_ANY, self._ping),
             "available_maps": (_ANY, self._available_maps),
+            "save_map": (_ANY, lambda *_: None),  # maps are known by name, so none need saving
             "create_game": (_ANY, self._create_game),
             "join_game": ((sc2api_pb2.init_game,), self._join_game),
             "restart_game": (_JOINED, self._restart_game),
@@ -112,10 +112,6 @@ class Session:
         elif len(request.player_setup) > 1:
             reply.error = reply.MultiplayerUnsupported
             reply.error_details = _lacks("a second player")
-        elif request.realtime:
-            raise UsageError(_lacks("realtime play"))
-        elif request.disable_fog and name in _FOGGY_MAPS:
-            raise UsageError(_lacks("disable_fog"))
         else:
             if request.local_map.map_data:
                 self._say_once(f"The map file is not read: these are our own rules for {name}.")
@@ -125,6 +121,8 @@ class Session:
     def _join_game(self, request: Any, reply: Any) -> None:
         options, camera = request.options, request.options.feature_layer
         for asked, what in (
+            (self._create.realtime, "realtime play"),
+            (self._create.disable_fog and self._minigame.name in _FOGGY_MAPS, "disable_fog"),
             (options.HasField("render"), "RGB rendering"),
             (request.HasField("observed_player_id"), "observers"),
             (camera.crop_to_playable_area, "crop_to_playable_area"),

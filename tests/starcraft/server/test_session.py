@@ -192,13 +192,15 @@ def test_bad_actions_fail_without_harm(game, capsys):
     [
         (lambda game: game.create("Simple64"), "support the map Simple64"),
         (lambda game: game.create("MoveToBeacon", player_setup=[PLAYER] * 2), "a second player"),
-        (lambda game: game.create("MoveToBeacon", realtime=True), "realtime"),
-        (lambda game: game.create("FindAndDefeatZerglings", disable_fog=True), "disable_fog"),
+        (lambda game: game.create("MoveToBeacon", realtime=True) and game.join(), "realtime"),
+        (
+            lambda game: game.create("FindAndDefeatZerglings", disable_fog=True) and game.join(),
+            "disable_fog",
+        ),
         (lambda game: game.join(render=CAMERA), "RGB"),
         (lambda game: game.join(raw_crop_to_playable_area=True), "raw_crop"),
         (lambda game: game.join(feature_layer={"width": 24}), "must be"),
         (lambda game: game.join(feature_layer=CAMERA | {"width": -1}), "must be"),
-        (lambda game: game.ask(save_map={}), "multiplayer"),
         (lambda game: game.ask(start_replay={}), "replays"),
         (lambda game: game.ask(debug={}), "debug"),
         (lambda game: game.ask(), "empty"),
