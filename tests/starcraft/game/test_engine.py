@@ -52,7 +52,7 @@ def play_both(direct, remote, seeds, episodes):
 
 @pytest.mark.parametrize("name", MINIGAMES)
 def test_both_paths_agree_exactly(stand_in, name):
-    step_mul = MINIGAMES[name].loops // 120
+    step_mul = min(MINIGAMES[name].loops // 120, 48)  # few steps, but enough to score
     direct = Minigames(name, 1, engine="sim", step_mul=step_mul)
     remote = Minigames(name, 1, engine="pysc2", step_mul=step_mul)
     assert remote.observation_space == direct.observation_space
