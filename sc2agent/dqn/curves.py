@@ -33,6 +33,14 @@ def _cut_back(path: Path, size: int) -> None:
         os.truncate(path, size)
 
 
+class _ResumableWindow(MetricWindow):
+    def get_state(self) -> Logs:
+        return {"totals": self._totals, "nb_updates": self._nb_updates}
+
+    def set_state(self, state: Logs) -> None:
+        self._totals, self._nb_updates = state["totals"], state["nb_updates"]
+
+
 class TensorBoardLogger(Callback):
     """Every `interval` steps: mean score, return and length, loss, mean Q, epsilon and speed.
 
@@ -45,6 +53,7 @@ class TensorBoardLogger(Callback):
         self.score_tag = f"score_{engine}" if engine else "score"
         self._sums = [0, 0.0, 0.0, 0.0]
         """Episodes since the last point, and their scores, returns and lengths."""
+        self._restored_window: Logs | None = None
 
     def on_restore(self, loop: Any) -> None:
         self._cleanup = loop.cleanup
@@ -55,7 +64,10 @@ class TensorBoardLogger(Callback):
         self._file = self._cleanup.enter_context(path.open("xb"))
         self._writer = RecordWriter(self._file)
         self._record(Event(wall_time=time.time(), file_version="brain.Event:2"))
-        self._metrics = MetricWindow(self.model)
+        self._metrics = _ResumableWindow(self.model)
+        if self._restored_window:
+            self._metrics.set_state(self._restored_window)
+            self._restored_window = None
         self._last_step, self._last_time = self.model.step, time.monotonic()
 
     def on_score(self, episode: Episode) -> None:
@@ -107,10 +119,10 @@ class TensorBoardLogger(Callback):
     def get_state(self) -> Logs:
         _settle(self._file)
         sizes = {path.name: path.stat().st_size for path in self._own_files()}
-        return {"sizes": sizes, "sums": self._sums}
+        return {"sizes": sizes, "sums": self._sums, "window": self._metrics.get_state()}
 
     def set_state(self, state: Logs) -> None:
-        self._sums = state["sums"]
+        self._sums, self._restored_window = state["sums"], state["window"]
         for path in self._own_files():
             if path.name in state["sizes"]:
                 _cut_back(path, state["sizes"][path.name])

@@ -10,7 +10,7 @@ import numpy as np
 from arcade_envs.batch import GameBatch
 from arcade_envs.errors import UsageError, check_fits_in_memory, suggestion
 from processors import Processor
-from sc2agent.dqn import policies
+from sc2agent.dqn import backend, policies
 from sc2agent.dqn.adapters import count_actions
 from sc2agent.dqn.agent import DQNAgent
 from sc2agent.models.encoding import encode
@@ -74,7 +74,13 @@ def build_model(settings: Settings, task: Task) -> keras.Model:
             f"The model builder {name} cannot be called as builder(task, **sizes): {error}. "
             "Unset a size that it does not take with an empty value, such as --filters=."
         ) from error
-    return builder(task, **sizes)
+    try:
+        return builder(task, **sizes)
+    except backend.OutOfMemory as error:
+        raise UsageError(
+            f"The weights of the model {name} do not fit in memory. "
+            "Use smaller layers, or a smaller observation or window."
+        ) from error
 
 
 def _task(settings: Settings, games: GameBatch, processor: Processor | None) -> Task:

@@ -101,7 +101,13 @@ def _make_foreign(name: str, options: dict[str, Any]) -> Any:
 
 def make_processor(settings: Settings, games: GameBatch) -> Processor | None:
     if settings.processor:
-        return import_named("processor", settings.processor)()
+        make = import_named("processor", settings.processor)
+        if not callable(make) or not isinstance(processor := make(), Processor):
+            raise UsageError(
+                f"--processor={settings.processor} makes no Processor. "
+                "Name a subclass of sc2agent.Processor, or a function that returns one."
+            )
+        return processor
     if layers := getattr(games, "feature_layers", None):
         return FeatureLayerProcessor(layers)
     space: Any = games.observation_space
