@@ -140,5 +140,6 @@ def _summarize(result: "Result", title: str, settings: Settings, folder: RunFold
 
 
 def _command(name: str, settings: Settings, folder: RunFolder, needed: tuple[str, ...]) -> str:
-    code = [f"--{flag}={value}" for flag in needed if names_a_module(value := vars(settings)[flag])]
-    return shlex.join(["sc2agent", name, f"--run_dir={folder.path}", *code])
+    code = {flag: value for flag in needed if names_a_module(value := getattr(settings, flag))}
+    values = {"run_dir": str(folder.path)} | code
+    return " ".join([f"sc2agent {name}", *(f"--{k}={shlex.quote(v)}" for k, v in values.items())])

@@ -67,7 +67,7 @@ class ProgressDisplay(Callback):
         console = Console(highlight=False, soft_wrap=True)
         if sys.stdout.isatty() and console.is_interactive:
             text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
-            self._bar = Progress(BarColumn(None), text, console=console, auto_refresh=False)
+            self._bar = Progress(BarColumn(12), text, console=console, auto_refresh=False)
             self._task = self._bar.add_task("", total=self.params["nb_steps"])
             self._cleanup.enter_context(self._bar)
 
