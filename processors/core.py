@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from processors.batching import row, stack
+from processors.batching import Batch, row, stack
 
 
 class Processor:
@@ -55,16 +55,11 @@ class Processor:
     def process_space(self, space: spaces.Space[Any]) -> spaces.Space[Any]:
         """The space of processed observations, from which the model builders work.
 
-        By default it is told from one processed array. Override it for anything richer.
+        By default it is told from one sample. Override it to declare bounds or categories.
         """
         sample = copy.deepcopy(space).sample()
         processed = copy.deepcopy(self).process_observation(sample)
-        if processed is sample or isinstance(processed, dict | tuple):
-            return space
-        processed = np.asarray(processed)
-        if processed.dtype == np.uint8:
-            return spaces.Box(0, 255, processed.shape, np.uint8)
-        return spaces.Box(-np.inf, np.inf, processed.shape, np.float32)
+        return space if processed is sample else _space_of(stack([processed]))
 
     def get_state(self) -> dict[str, Any]:
         """What the processor has learned, as arrays and numbers, for checkpoints."""
@@ -72,6 +67,16 @@ class Processor:
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Takes back what `get_state` gave."""
+
+
+def _space_of(batch: Batch) -> spaces.Space[Any]:
+    if isinstance(batch, dict):
+        return spaces.Dict({key: _space_of(part) for key, part in batch.items()})
+    if isinstance(batch, tuple):
+        return spaces.Tuple(map(_space_of, batch))
+    if batch.dtype == np.uint8:
+        return spaces.Box(0, 255, batch.shape[1:], np.uint8)
+    return spaces.Box(-np.inf, np.inf, batch.shape[1:], np.float32)
 
 
 class BatchProcessor(Processor):

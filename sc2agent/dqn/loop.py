@@ -35,6 +35,7 @@ class Loop:
         if self.callbacks.watch_steps:
             for age in view.ages[view.active].tolist():
                 dispatch("on_step_begin", age, {})
+            view = driver.view()  # New, if a callback's test has cost us the open episodes.
         actions = self.actor.act(view)
         step = driver.step(actions) if view.active.any() else _rest(view)
         self.learn(view, actions, step)
