@@ -126,11 +126,6 @@ class DQNAgent(Agent):
                 stacklevel=2,
             )
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("policy", "test_policy"):
-            value._set_agent(self)
-        super().__setattr__(name, value)
-
     def compile(self, optimizer: keras.Optimizer | str, metrics: Sequence[Any] = ()) -> None:
         """Metrics compare the target with the Q-value of the action that was taken."""
         recipe = Recipe(self.batch_size, self.gamma, self.n_step)
@@ -196,7 +191,6 @@ class DQNAgent(Agent):
 
     def _model_inputs(self, states: Batch) -> list[Any]:
         if self.processor and overrides(self.processor, Processor, "process_state_batch"):
-            self.processor.training = self.training
             # A copy, since the hook may work in place on frames that are yet to be stored.
             states = self.processor.process_state_batch(map_leaves(np.copy, states))
         windows = self.network.arrange(states)

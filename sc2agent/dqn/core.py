@@ -27,17 +27,25 @@ class Agent:
     """Running an agent on environments. `DQNAgent` supplies the choosing and the learning."""
 
     nb_actions: int
+    training = False
 
     def __init__(self, processor: Processor | None, seed: int | None) -> None:
         self.processor = processor
         self.seed = None if seed is None else check_count("seed", seed, low=0)
         self.rng = np.random.default_rng(self._derive(Purpose.ACTING))
         self.step = 0
-        self.training = False
         self.stop_training = False
         self.recent: tuple[Batch, Actions] | None = None
         """What all games showed at the latest choice, and the actions chosen."""
         self._fitting: tuple[Any, TrainingLoop] | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Programs assign these parts at any time, and each must know of the agent."""
+        super().__setattr__(name, value)
+        if name in ("policy", "test_policy"):
+            value._set_agent(self)
+        elif name in ("processor", "training") and self.processor is not None:
+            self.processor.training = self.training
 
     @property
     def recent_observation(self) -> Any:

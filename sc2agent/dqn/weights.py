@@ -17,6 +17,7 @@ def save_weights(model: keras.Model, processor: Processor | None, path: Path) ->
         draft = Path(folder, "draft.weights.h5")
         model.save_weights(draft)
         with h5py.File(draft, "a") as file:
+            file.attrs["nb_weights"] = len(model.weights)
             for name, value in (processor.get_state() if processor else {}).items():
                 file[f"processor/{name}"] = value
         draft.replace(path)
@@ -37,6 +38,9 @@ def load_weights(model: keras.Model, processor: Processor | None, path: Path) ->
             model.load_weights(path)
             return
         with h5py.File(path) as file:
+            # Keras would pass over any layers that the model lacks.
+            if (count := file.attrs.get("nb_weights", len(before))) != len(before):
+                raise ValueError(f"It has {count} arrays, and the model has {len(before)}.")
             # Keras tells the formats apart by name alone.
             name = "copy.h5" if "keras_version" in file.attrs else "copy.weights.h5"
             learned = {key: value[()] for key, value in file.get("processor", {}).items()}
