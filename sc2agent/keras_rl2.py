@@ -16,7 +16,7 @@ import numpy as np
 
 from arcade_envs.errors import UsageError
 from processors import FeatureLayerProcessor, Processor
-from processors.batching import map_leaves, named_leaves, stack
+from processors.batching import map_leaves, named_leaves, row, stack
 
 
 @functools.cache
@@ -75,7 +75,7 @@ class KerasRLEnv:
         self.env, self._seed = env, seed
         self.action_space = env.action_space
         self.observation_space = self._hooks.process_space(env.observation_space)
-        self._blank = map_leaves(np.zeros_like, self.observation_space.sample())
+        self._blank = map_leaves(np.zeros_like, row(stack([self.observation_space.sample()]), 0))
         self.processor = _BatchFeeder(self._hooks, self._blank)
 
     def input_shapes(self, window_length: int = 1) -> dict[str, tuple[int, ...]]:
@@ -113,8 +113,8 @@ class KerasRLEnv:
 
 def _sealed(observation: Any) -> Any:
     """Hides the parts of an observation from keras-rl2, whose replay would take them apart."""
-    has_parts = isinstance(observation, dict | tuple)
-    return SimpleNamespace(parts=observation) if has_parts else observation
+    arrays = row(stack([observation]), 0)
+    return SimpleNamespace(parts=arrays) if isinstance(arrays, dict | tuple) else arrays
 
 
 class _BatchFeeder(Processor):
@@ -127,7 +127,7 @@ class _BatchFeeder(Processor):
         if isinstance(self._blank, np.ndarray):
             return self._hooks.process_state_batch(batch.astype(self._blank.dtype))
         # keras-rl2 pads the first windows of an episode with a bare 0.
-        windows = [stack([getattr(each, "parts", self._blank) for each in row]) for row in batch]
+        windows = [stack([getattr(f, "parts", self._blank) for f in frames]) for frames in batch]
         inputs = self._hooks.process_state_batch(stack(windows))
         parts = inputs if isinstance(inputs, list) else list(named_leaves(inputs).values())
         return parts if len(parts) > 1 else parts[0]

@@ -28,7 +28,7 @@ def make_repeatable(agent, batches):
     trainable = agent.trainable_model
     train, updates = trainable.train_on_batch, trainable.optimizer.additional_updates
     trainable.optimizer.additional_updates = []
-    move_target = keras.backend.function([], [], updates=updates)
+    move_target = keras.backend.function([], [keras.backend.constant(0)], updates=updates)
 
     def train_then_move(*arguments):
         metrics = train(*arguments)
