@@ -14,6 +14,8 @@ if keras.backend.backend() != "tensorflow":
         "Set KERAS_BACKEND=tensorflow."
     )
 
+OutOfMemory = tf.errors.ResourceExhaustedError
+
 _FASTER_UNDER_XLA = (
     keras.layers.Activation, keras.layers.Concatenate, keras.layers.Dense, keras.layers.Dropout,
     keras.layers.Flatten, keras.layers.InputLayer, keras.layers.LayerNormalization,
@@ -47,11 +49,14 @@ class Compiled:
 
     def __call__(self, *arrays: Any) -> Any:
         signature = tuple([(array.shape, array.dtype) for array in arrays])
-        graph = self.graphs.get(signature)
-        if graph is None:
+        if signature not in self.graphs:
             specs = [tf.TensorSpec(shape, dtype) for shape, dtype in signature]
-            graph = self.graphs[signature] = self._function.get_concrete_function(*specs)
-        return graph(*map(tf.constant, arrays)).numpy()
+            graph = self._function.get_concrete_function(*specs)
+            # The signature already matches, and binding arguments again costs as much as a
+            # small network does.
+            self.graphs[signature] = graph.inference_fn.call_flat, graph.captured_inputs
+        call, variables = self.graphs[signature]
+        return call(*map(tf.constant, arrays), *variables)[0].numpy()
 
 
 def value_and_gradients(

@@ -11,6 +11,8 @@ from sc2agent.models.task import Task
 
 Convolution = tuple[int, int, int]
 """Filters, kernel side and stride."""
+RELU = {"activation": "relu", "kernel_initializer": "he_uniform"}
+"""He scaling keeps the signal of a few lit pixels from fading on its way up."""
 
 
 def dense(
@@ -19,7 +21,7 @@ def dense(
     """Fully connected layers over the flattened observation."""
     encoded = encode(task)
     features = _hidden_layers(encoded.flat(), hidden_units, dropout)
-    return keras.Model(encoded.inputs, _q_head(features, task), name="dense")
+    return encoded.model(q_layer(task.nb_actions)(features), name="dense")
 
 
 def cnn(
@@ -34,7 +36,7 @@ def cnn(
     features = _convolve(encoded, conv_layers, pooling, dropout)
     large = any(min(image.shape[1:3]) >= 64 for image in encoded.images.values())
     features = _hidden_layers(features, hidden_units or (512 if large else 128,))
-    return keras.Model(encoded.inputs, _q_head(features, task), name="cnn")
+    return encoded.model(q_layer(task.nb_actions)(features), name="cnn")
 
 
 def cnn_lstm(
@@ -53,8 +55,17 @@ def cnn_lstm(
     features = _hidden_layers(features, hidden_units)
     state = [keras.Input((lstm_units,), name=name) for name in ("state_h", "state_c")]
     features, next_state = layers.LSTMCell(lstm_units)(features, state)
-    outputs = [_q_head(features, task), *next_state]
+    outputs = [q_layer(task.nb_actions)(features), *next_state]
     return keras.Model(encoded.inputs + state, outputs, name="cnn_lstm")
+
+
+def q_layer(units: int) -> layers.Dense:
+    """A linear layer whose values start near zero.
+
+    Where rewards are rare, the quickest way to unlearn large starting values is to silence the
+    ReLUs below, after which nothing more is learned.
+    """
+    return layers.Dense(units, kernel_initializer=keras.initializers.VarianceScaling(1e-4))
 
 
 def _default_convolutions(side: int) -> Sequence[Convolution]:
@@ -87,7 +98,7 @@ def _convolve(
                     f"The convolutions shrink a {side}-pixel image to nothing. "
                     "Use fewer --conv_layers, smaller strides, or --nopooling."
                 )
-            image = layers.Conv2D(filters, kernel, stride, padding, activation="relu")(image)
+            image = layers.Conv2D(filters, kernel, stride, padding, **RELU)(image)
             if pooling:
                 image = layers.MaxPooling2D(2)(image)
             if dropout:
@@ -98,11 +109,7 @@ def _convolve(
 
 def _hidden_layers(features: KerasTensor, sizes: Sequence[int], dropout: float = 0) -> KerasTensor:
     for units in sizes:
-        features = layers.Dense(units, activation="relu")(features)
+        features = layers.Dense(units, **RELU)(features)
         if dropout:
             features = layers.Dropout(dropout)(features)
     return features
-
-
-def _q_head(features: KerasTensor, task: Task) -> KerasTensor:
-    return layers.Dense(task.nb_actions, name="q_values")(features)

@@ -28,6 +28,10 @@ class Encoded(NamedTuple):
     """Channels-last stacks of planes. "screen_a" and "screen_b" share the stack "screen"."""
     vectors: list[KerasTensor]
 
+    def model(self, q_values: KerasTensor, name: str | None = None) -> keras.Model:
+        inputs = self.inputs if len(self.inputs) > 1 else self.inputs[0]
+        return keras.Model(inputs, q_values, name=name)
+
     def flat(self) -> KerasTensor:
         """Everything as one vector."""
         return join([layers.Flatten()(image) for image in self.images.values()] + self.vectors)
@@ -95,14 +99,20 @@ def _magnitudes(values: KerasTensor, space: Any) -> KerasTensor:
     """Bytes go into [0, 1], and numbers with wide bounds into [-1, 1]."""
     if isinstance(space, spaces.MultiBinary):
         return ops.cast(values, "float32")
-    bounds = np.maximum(np.abs(space.low, dtype=float), np.abs(space.high, dtype=float))
-    tame = 1 if space.dtype == np.uint8 else _TAME_BOUND
-    scales = 1 / np.where((tame < bounds) & (bounds < _NO_BOUND), bounds, 1)
-    if scales.min() == scales.max():
-        return layers.Rescaling(float(scales.min()))(values)
-    # Bounds usually differ only along the last axis: by channel, or by feature.
-    by_last_axis = scales.reshape(-1, scales.shape[-1]).min(axis=0)
-    return ops.cast(values, "float32") * by_last_axis.astype(np.float32)
+    # Bounds differ along the last axis, if at all: by channel, or by feature.
+    columns = space.shape[-1] if space.shape else 1
+    low = space.low.reshape(-1, columns).min(axis=0).astype(float)
+    high = space.high.reshape(-1, columns).max(axis=0).astype(float)
+    if space.dtype == np.uint8:
+        scale, offset = 1 / np.maximum(high, 1), np.zeros(columns)
+    else:
+        reach = np.maximum(-low, high)
+        is_wide = (reach > _TAME_BOUND) & (reach < _NO_BOUND) & (low < high)
+        low, high = np.where(is_wide, low, -1), np.where(is_wide, high, 1)
+        scale, offset = 2 / (high - low), (low + high) / (low - high)
+    if np.ptp(scale) == np.ptp(offset) == 0:
+        return layers.Rescaling(float(scale[0]), float(offset[0]))(values)
+    return ops.cast(values, "float32") * scale.astype(np.float32) + offset.astype(np.float32)
 
 
 def _window_as_channels(frames: KerasTensor) -> KerasTensor:

@@ -6,6 +6,7 @@ import keras
 from keras import KerasTensor, layers
 
 from arcade_envs.errors import UsageError
+from sc2agent.models.builders import RELU, q_layer
 from sc2agent.models.encoding import encode, join
 from sc2agent.models.task import Task
 
@@ -30,32 +31,34 @@ def fully_conv(task: Task, filters: int = 16, hidden_units: Sequence[int] = (64,
         [layers.GlobalMaxPooling2D()(quarter) for quarter in quarters.values()] + encoded.vectors
     )
     for units in hidden_units:
-        summary = layers.Dense(units, activation="relu")(summary)
+        summary = layers.Dense(units, **RELU)(summary)
 
     maps = []
     for surface, commands in aimed.items():
         context = layers.Reshape((1, 1, 2 * filters))(layers.Dense(2 * filters)(summary))
         quarter = layers.ReLU()(quarters[surface] + context)
-        half = layers.ReLU()(halves[surface] + _double(quarter, filters, like=halves[surface]))
-        q_map = _double(_convolve(half, filters), commands, like=encoded.images[surface])
+        widened = _double(layers.Dense(filters)(quarter), like=halves[surface])
+        half = _convolve(layers.ReLU()(halves[surface] + widened), filters)
+        # A smooth map says roughly where to aim, and the pixels themselves say exactly where.
+        image = encoded.images[surface]
+        q_map = _double(q_layer(commands)(half), like=image) + q_layer(commands)(image)
         maps.append(layers.Flatten()(layers.Permute((3, 1, 2))(q_map)))
     nb_plain = task.nb_actions - sum(q_map.shape[1] for q_map in maps)
-    plain = [layers.Dense(nb_plain)(summary)] if nb_plain else []
-    return keras.Model(encoded.inputs, join(plain + maps), name="fully_conv")
+    plain = [q_layer(nb_plain)(summary)] if nb_plain else []
+    return encoded.model(join(plain + maps), name="fully_conv")
 
 
 def _convolve(image: KerasTensor, filters: int) -> KerasTensor:
-    return layers.Conv2D(filters, 3, padding="same", activation="relu")(image)
+    return layers.Conv2D(filters, 3, padding="same", **RELU)(image)
 
 
 def _halve(image: KerasTensor, filters: int) -> KerasTensor:
-    return layers.Conv2D(filters, 4, strides=2, padding="same", activation="relu")(image)
+    return layers.Conv2D(filters, 4, strides=2, padding="same", **RELU)(image)
 
 
-def _double(image: KerasTensor, channels: int, like: KerasTensor) -> KerasTensor:
-    """A linear map of each pixel to a 2x2 block, cropped to the size of `like`."""
-    _, height, width, _ = image.shape
-    blocks = layers.Reshape((height, width, 2, 2 * channels))(layers.Dense(4 * channels)(image))
-    image = layers.Reshape((2 * height, 2 * width, channels))(layers.Permute((1, 3, 2, 4))(blocks))
+def _double(image: KerasTensor, like: KerasTensor) -> KerasTensor:
+    """Twice the size, cropped to that of `like`. Interpolating avoids chequered Q-values."""
+    height, width = image.shape[1:3]
+    image = layers.UpSampling2D(interpolation="bilinear")(image)
     excess = ((0, 2 * height - like.shape[1]), (0, 2 * width - like.shape[2]))
     return layers.Cropping2D(excess)(image) if excess != ((0, 0), (0, 0)) else image

@@ -54,7 +54,7 @@ def _find(tree: NDArray[np.float64], mass: float) -> int:
 
 
 @njit(cache=True)
-def _set(tree: NDArray[np.float64], positions: Slots, priorities: NDArray[np.float64]) -> None:
+def _set(tree: NDArray[np.float64], positions: Slots, priorities: NDArray[Any]) -> None:
     for index, position in enumerate(positions):
         node = position + len(tree) // 2
         tree[node] = priorities[index]

@@ -1,0 +1,34 @@
+import math
+
+import numpy as np
+import pytest
+
+from sc2agent.dqn.losses import best_value, chosen, huber
+
+VALUES = np.array([[1.0, 100.0, 3.0], [-5.0, -2.0, -9.0]], np.float32)
+PREFERENCES = np.array([[7.0, 9.0, 2.0], [0.0, 0.0, 1.0]], np.float32)
+LEGAL = np.array([[True, False, True], [False, False, False]])
+
+
+@pytest.mark.parametrize(
+    ("preferences", "legal", "expected"),
+    [
+        (None, None, [100, -2]),
+        (PREFERENCES, None, [100, -9]),
+        (None, LEGAL, [3, 0]),
+        (PREFERENCES, LEGAL, [1, 0]),
+    ],
+)
+def test_best_value(preferences, legal, expected):
+    best = best_value(values=VALUES, preferences=preferences, legal=legal)
+    assert best.numpy().tolist() == expected
+
+
+def test_chosen_picks_one_value_per_row():
+    assert chosen(VALUES, np.array([2.0, 0.0])).numpy().tolist() == [3, -5]
+
+
+def test_huber_is_quadratic_then_linear():
+    errors = np.array([-3.0, 0.5, 2.0], np.float32)
+    assert huber(errors, math.inf).numpy().tolist() == [4.5, 0.125, 2]
+    assert huber(errors, 1.0).numpy().tolist() == [2.5, 0.125, 1.5]
