@@ -28,6 +28,10 @@ from sc2agent.runs.checkpoints import read_checkpoint
 from sc2agent.runs.folder import RunFolder
 
 _LAPS = 21
+_HEADER = (
+    "| Soak | Replay | MB, lap 2 | MB, lap 21 | Largest change | Open files | "
+    f"Steps per CPU second, laps 2-6 | Laps 17-21 |\n{'|---' * 8}|"
+)
 _FLAPPY = "--env=FlappyBird --env_option=obs=features --env_option=max_pipes=5 --batch_size=64"
 # Many games per network call and per update, so that 21 million steps take under a minute.
 SOAKS = {
@@ -152,9 +156,6 @@ if __name__ == "__main__":
         if "saving" in chosen:
             saving(RunFolder(Path(scratch, "saving")))
         if soaks := [name for name in chosen if name in SOAKS]:
-            print(
-                "| Soak | Capacity | MB, lap 2 | MB, lap 21 | Largest change | Open files | Steps per "
-                f"CPU second, laps 2-6 | Laps 17-21 |\n{'|---' * 8}|"
-            )
+            print(_HEADER)
         for name in soaks:
             print(soak(name, RunFolder(Path(scratch, name))), flush=True)

@@ -20,7 +20,7 @@ _LARGEST_COUNT = 10**18
 _WORDS = {"true": True, "false": False, "none": None}
 
 
-class _Parser(flags.ArgumentParser):  # type: ignore[type-arg]
+class _Parser(flags.ArgumentParser):
     def __init__(self, convert: Callable[[str], Any], optional: bool) -> None:
         self._convert, self._optional = convert, optional
 
@@ -116,6 +116,7 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
         if choices := field.metadata.get("choices"):
             text += f" One of {', '.join(choices)}."
         parser = _Parser(_converter(field), optional=field.default is None)
+        flag: flags.Flag[Any]
         if field.type == Options:
             flag = flags.MultiFlag(parser, None, name, [], text)
         else:
@@ -125,7 +126,7 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
 
 
 def settings_from(flag_values: flags.FlagValues) -> Settings:
-    values = {name: flag_values[name].value for name in FIELDS if name in flag_values}
+    values: dict[str, Any] = {name: flag_values[name].value for name in FIELDS}
     values["env"] = canonical_name(values["env"])
     values["env_option"] = dict(values["env_option"])
     return Settings(**values)
@@ -144,7 +145,7 @@ def to_flag_file(settings: Settings) -> str:
 
 def fixed_flags(settings: Settings) -> dict[str, str]:
     """The settings that a run must keep to its end, as they would be typed."""
-    options = " ".join(f"{k}={_option_text(v)}" for k, v in sorted(settings.env_option.items()))
+    options = " ".join(f"{k}={_option_text(v)}" for k, v in sorted(settings.rule_options.items()))
     texts = {name: _text(getattr(settings, name)) for name in FIELDS} | {"env_option": options}
     return {f"--{name}": text for name, text in texts.items() if name not in ADJUSTABLE}
 

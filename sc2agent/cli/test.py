@@ -24,9 +24,6 @@ _SETTINGS = (
     "processor",
 )  # fmt: skip
 _OF_AGENTS = ("value_test", "model", "processor")
-_REAL_GAME_OPTIONS = (
-    "replay_dir", "replay_every", "visualize", "timeout", "launch_timeout", "max_restarts",
-)  # fmt: skip
 
 
 def run(arguments: list[str]) -> int:
@@ -88,11 +85,10 @@ def _settings(folder: RunFolder | None, given: list[Assignment]) -> Settings:
     settings = layering.resolve(stored + given)
     layering.check_imports_were_asked_for(settings, given, ("env", "processor"))
     # How the real game is run belongs to this command, not to the stored run.
-    asked = layering.resolve(given)
-    options = {k: v for k, v in settings.env_option.items() if k not in _REAL_GAME_OPTIONS}
+    options = layering.resolve(stored).rule_options | layering.resolve(given).env_option
     if settings.engine == "pysc2" and not any(each.name == "num_envs" for each in given):
         settings = dataclasses.replace(settings, num_envs=1)
-    return dataclasses.replace(settings, env_option=options | asked.env_option)
+    return dataclasses.replace(settings, env_option=options)
 
 
 def _load_agent(settings: Settings, games: GameBatch, folder: RunFolder, rebuild: bool) -> Any:

@@ -145,7 +145,11 @@ def _optimizer(settings: Settings) -> keras.Optimizer:
         rate = keras.optimizers.schedules.PolynomialDecay(
             rate, updates, settings.learning_rate_final
         )
-    config = {"learning_rate": rate, "global_clipnorm": settings.clipnorm or None}
+    config = {
+        "learning_rate": rate,
+        "global_clipnorm": settings.clipnorm or None,
+        "weight_decay": settings.weight_decay or None,
+    }
     return type(keras.optimizers.get(settings.optimizer))(**config)
 
 

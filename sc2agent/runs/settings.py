@@ -17,6 +17,9 @@ ADJUSTABLE = (
     "log_interval",
 )  # fmt: skip
 """What may change when a run continues: nothing here alters what it learns."""
+_REAL_GAME_OPTIONS = (
+    "timeout", "launch_timeout", "max_restarts", "replay_dir", "replay_every", "visualize",
+)  # fmt: skip
 
 Counts = tuple[int, ...]
 Convolutions = tuple[tuple[int, int, int], ...]
@@ -84,6 +87,7 @@ class Settings:
     learning_rate: float = _setting(1e-3, "At the start.")
     learning_rate_final: float = _setting(1e-4, "After learning_rate_steps, reached linearly.")
     learning_rate_steps: int = _setting(0, "Steps over which the rate moves; 0 keeps it constant.")
+    weight_decay: float = _setting(0.0, "Decoupled from the gradient, as in AdamW.")
     clipnorm: float = _setting(10.0, "Largest global norm of the gradient; 0 for none.")
 
     # Replay.
@@ -112,3 +116,9 @@ class Settings:
     eval_episodes: int = _setting(20, "Episodes per evaluation.", 1)
     checkpoint_interval: int = _setting(0, "Steps between checkpoints; 0 for about one a minute.")
     log_interval: int = _setting(1000, "Steps between points on the curves.", 1)
+
+    @property
+    def rule_options(self) -> Options:
+        """The game's options, less those that only say how the real game is run."""
+        dropped = _REAL_GAME_OPTIONS if self.engine == "pysc2" else ()
+        return {key: value for key, value in self.env_option.items() if key not in dropped}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sc2agent.cli import flagfiles, layering, main, train
-from sc2agent.cli.setting_flags import FIELDS
+from sc2agent.cli.setting_flags import FIELDS, fixed_flags
 from sc2agent.runs.settings import Settings
 
 
@@ -32,6 +32,15 @@ def test_settings_layer_from_the_games_defaults_to_the_command_line(tmp_path, mo
     settings = resolved("--seed=6", own_file, "--preset=Quick", "--env=snake", "--model=cnn")
     expected = dict(zip(names, range(1, 7), strict=True))
     assert settings == Settings("Snake", {"k0": 4, "k1": 3}, model="cnn", **expected)
+
+
+def test_how_the_real_game_is_run_may_change_when_a_run_continues():
+    def fixed(engine, **options):
+        return fixed_flags(Settings("MoveToBeacon", options, engine))
+
+    assert fixed("pysc2", screen=16, timeout=5) == fixed("pysc2", screen=16)
+    assert fixed("pysc2", screen=16) != fixed("pysc2")
+    assert fixed("sim", timeout=5) != fixed("sim")
 
 
 def test_every_shipped_preset_reads():
