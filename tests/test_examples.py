@@ -29,7 +29,7 @@ def test_cartpole_makes_one_update_per_step_and_saves(run, tmp_path):
 
 def test_own_game_is_learned(run):
     history = run("own_game.py", "--nb_steps=1500")["history"]
-    assert np.mean(history.history["episode_reward"]) > 42  # Random play earns about 12 of 50.
+    assert np.mean(history.history["episode_reward"]) > 42  # Random play earns about 10 of 50.
 
 
 def test_the_starcraft_article_agent_trains_with_recurrence(run, tmp_path, capsys):

@@ -62,7 +62,7 @@ class SerialGames(GameBatch):
             self.action_weights = getattr(own, "action_weights", None)
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
-        for game in which.nonzero()[0]:
+        for game in which.nonzero()[0].tolist():
             env = self.envs[game]
             result = _seeded_reset(env, seeds[game] if seeds else None)
             if not _holds_info(result, self.observation_space):
@@ -138,9 +138,9 @@ class SerialGames(GameBatch):
 def _seeded_reset(env: Any, seed: int | None) -> Any:
     if seed is None:
         return env.reset()
-    parameters = inspect.signature(env.reset).parameters
+    parameters = dict(inspect.signature(env.reset).parameters)
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        parameters = parameters | inspect.signature(getattr(env, "unwrapped", env).reset).parameters
+        parameters |= inspect.signature(getattr(env, "unwrapped", env).reset).parameters
     if "seed" in parameters:
         return env.reset(seed=seed)
     if hasattr(env, "seed"):

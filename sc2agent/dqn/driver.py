@@ -209,7 +209,7 @@ class Driver:
             rows = going.nonzero()[0]
             if policy := self.rules.start_step_policy:
                 observations = self.port.observe()
-                actions[rows] = [policy(row(observations, game)) for game in rows]
+                actions[rows] = [policy(row(observations, game)) for game in rows.tolist()]
             else:
                 shape = (len(which), self.rules.nb_actions)
                 choice = Choice(shape, self._rng, self.games.action_masks())

@@ -54,7 +54,7 @@ class Loop:
     def _report_steps(self, view: View, step: Step) -> None:
         port = self.driver.port
         assert isinstance(port, HookedPort)
-        for game in step.moved.nonzero()[0]:
+        for game in step.moved.nonzero()[0].tolist():
             logs = {
                 "action": port.actions[game],
                 "observation": port.observations[game],

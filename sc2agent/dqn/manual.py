@@ -58,7 +58,8 @@ class ManualPlay:
             return None
         if agent.memory.nb_moments != self._written:
             agent.memory.cut()
-        actions, rewards, terminated = map(np.ravel, (self._action, reward, bool(terminal)))
+        actions, rewards = np.array([self._action]), np.ravel(reward)
+        terminated = np.array([bool(terminal)])
         moment = Moment(
             view.observations, view.ages, actions, rewards, view.active, terminated, view.masks,
             self._actor.state,

@@ -58,7 +58,7 @@ class HookedPort(Port):
             self.observations[game] = self.processor.process_observation(observation)
 
     def translate(self, actions: Actions, which: Flags) -> Any:
-        for game in which.nonzero()[0]:
+        for game in which.nonzero()[0].tolist():
             self.actions[game] = self.processor.process_action(int(actions[game]))
             self.infos[game] = {}
         if not overrides(self.processor, Processor, "process_action"):
@@ -66,7 +66,7 @@ class HookedPort(Port):
         return self.actions if isinstance(self.games, SerialGames) else np.array(self.actions)
 
     def step(self, actions: Any, which: Flags) -> tuple[Outcome, NDArray[np.float64]]:
-        for game in which.nonzero()[0]:
+        for game in which.nonzero()[0].tolist():
             self._callbacks.dispatch("on_action_begin", self.actions[game], {})
         outcome = self.games.step(actions, which)
         rewards = np.zeros(self.games.num_games)
