@@ -99,19 +99,21 @@ class Store:
         return {
             "games": self.games,
             "written": self.written,
-            "arrays": map_leaves(lambda array: array[:filled], arrays),
+            "arrays": map_leaves(lambda array: _in_pieces(array[:filled]), arrays),
         }
 
     @classmethod
     def from_state(cls, limit: int, state: dict[str, Any]) -> "Store":
-        """Takes over the state's arrays, so that a large replay is never in memory twice."""
+        """Uses up the state piece by piece, so that a large replay is never in memory twice."""
         store = cls.__new__(cls)
         store.games, store.written = state["games"], state["written"]
         store.capacity = limit // store.games * store.games
 
-        def grow(saved: NDArray[Any]) -> NDArray[Any]:
-            grown = saved if saved.flags.owndata else saved.copy()
-            grown.resize((store.capacity + 1, *saved.shape[1:]), refcheck=False)
+        def grow(pieces: list[NDArray[Any]]) -> NDArray[Any]:
+            grown, end = store._allocate(pieces[0]), 0
+            while pieces:
+                piece = pieces.pop(0)
+                grown[end : (end := end + len(piece))] = piece
             return grown
 
         for name in _ARRAYS:
@@ -131,6 +133,11 @@ class Store:
             self.mask_bits[row] = bits
         elif self.mask_bits is not None:
             self.mask_bits[row] = self.mask_bits[PADDING]
+
+
+def _in_pieces(array: NDArray[Any]) -> list[NDArray[Any]]:
+    """Views of 34 MB or more: large enough that freeing one gives its memory back to the system."""
+    return np.array_split(array, max(1, array.nbytes // 34_000_000))
 
 
 _ARRAYS = ("frames", "ages", "actions", "rewards", "flags", "mask_bits", "recurrent_state")
