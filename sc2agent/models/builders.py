@@ -1,6 +1,7 @@
 """The builders with a dense Q head: `dense`, `cnn` and `cnn_lstm`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import keras
 from keras import KerasTensor, layers
@@ -16,11 +17,23 @@ RELU = {"activation": "relu", "kernel_initializer": "he_uniform"}
 
 
 def dense(
-    task: Task, hidden_units: Sequence[int] = (128, 128), dropout: float = 0.0
+    task: Task,
+    hidden_units: Sequence[int] = (128, 128),
+    dropout: float = 0.0,
+    input_l1: float = 0.0,
 ) -> keras.Model:
-    """Fully connected layers over the flattened observation."""
+    """Fully connected layers over the flattened observation.
+
+    `input_l1` starts the first layer's weights small and penalizes them, which helps where each
+    useful unit needs only a few of many inputs.
+    """
     encoded = encode(task)
-    features = _hidden_layers(encoded.flat(), hidden_units, dropout)
+    sparse = {
+        "kernel_initializer": keras.initializers.VarianceScaling(0.05),
+        "kernel_regularizer": keras.regularizers.L1(input_l1),
+    }
+    features = _hidden_layers(encoded.flat(), hidden_units[:1], dropout, sparse if input_l1 else {})
+    features = _hidden_layers(features, hidden_units[1:], dropout)
     return encoded.model(q_layer(task.nb_actions)(features), name="dense")
 
 
@@ -107,9 +120,14 @@ def _convolve(
     return join(towers + encoded.vectors)
 
 
-def _hidden_layers(features: KerasTensor, sizes: Sequence[int], dropout: float = 0) -> KerasTensor:
+def _hidden_layers(
+    features: KerasTensor,
+    sizes: Sequence[int],
+    dropout: float = 0,
+    options: dict[str, Any] | None = None,
+) -> KerasTensor:
     for units in sizes:
-        features = layers.Dense(units, **RELU)(features)
+        features = layers.Dense(units, **RELU | (options or {}))(features)
         if dropout:
             features = layers.Dropout(dropout)(features)
     return features

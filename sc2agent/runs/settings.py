@@ -11,7 +11,15 @@ MODELS = {
     "cnn_lstm": "sc2agent.models.builders:cnn_lstm",
     "fully_conv": "sc2agent.models.fully_conv:fully_conv",
 }
-MODEL_SIZES = ("hidden_units", "conv_layers", "filters", "lstm_units", "pooling", "dropout")
+MODEL_SIZES = (
+    "hidden_units",
+    "conv_layers",
+    "filters",
+    "lstm_units",
+    "pooling",
+    "dropout",
+    "input_l1",
+)
 ADJUSTABLE = (
     "nb_steps", "max_seconds", "max_episodes", "target_score", "checkpoint_interval",
     "log_interval",
@@ -64,6 +72,7 @@ class Settings:
     lstm_units: int | None = _setting(None, "Size of the LSTM.", 1, 1 << 13)
     pooling: bool | None = _setting(None, "2x2 max pooling after each convolution.")
     dropout: float | None = _setting(None, "After each convolution, or layer of dense.", 0, 0.99)
+    input_l1: float | None = _setting(None, "L1 penalty on the first layer of dense.")
     initial_weights: str = _setting("", "Start from the best agent of this run, or a weights file.")
 
     # Learning.
