@@ -11,7 +11,7 @@ from sc2agent.cli.flagfiles import Assignment, apply, read_file, read_lines
 from sc2agent.cli.setting_flags import FIELDS, define_settings, settings_from
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import MINIGAME_IDS, names_a_module
-from sc2agent.runs.settings import Settings
+from sc2agent.runs.settings import MODEL_SIZES, Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
@@ -44,7 +44,8 @@ def only_settings(assignments: list[Assignment]) -> list[Assignment]:
 def game_defaults(wanted: Settings) -> list[Assignment]:
     """The files FAMILY.cfg and GAME.cfg, then their variants such as GAME.cnn_lstm.cfg.
 
-    A variant is named after the chosen model, `obs` option or engine.
+    A variant is named after the chosen model, `obs` option or engine. The sizes in these files
+    are for our builders, so a user's builder gets none of them.
     """
     if not wanted.env:
         raise UsageError("Name a game, such as --env=MoveToBeacon. `sc2agent list` shows them.")
@@ -53,7 +54,9 @@ def game_defaults(wanted: Settings) -> list[Assignment]:
     variants = ["", f".{wanted.model}", f".{wanted.env_option.get('obs')}", f".{wanted.engine}"]
     known = {path.stem: path for path in (PRESETS / "defaults").glob("*.cfg")}
     names = [f"{owner}{variant}".lower() for variant in variants for owner in owners]
-    return [each for name in names if name in known for each in read_file(known[name])]
+    defaults = [each for name in names if name in known for each in read_file(known[name])]
+    foreign = MODEL_SIZES if names_a_module(wanted.model) else ()
+    return [each for each in defaults if each.name not in foreign]
 
 
 def stored_flags(folder: RunFolder) -> list[Assignment]:

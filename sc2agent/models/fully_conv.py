@@ -11,7 +11,7 @@ from sc2agent.models.encoding import encode, join
 from sc2agent.models.task import Task
 
 
-def fully_conv(task: Task, filters: int = 16, hidden_units: Sequence[int] = (64,)) -> keras.Model:
+def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)) -> keras.Model:
     """A small U-Net per surface, joined at the bottom by a summary of the whole observation.
 
     The work happens at a half and a quarter of the resolution, which on a CPU is several times
