@@ -117,8 +117,8 @@ def quote(value: str) -> str:
     """A value as `read_lines` will read it back."""
     if value == value.strip() and not re.search(rf"\s[#;/\\-]|^[{_OPENING_QUOTES}]", value):
         return value
-    opening, closing = next((pair for pair in ('""', "''") if pair[1] not in value), "\u201c\u201d")
-    return f"{opening}{value}{closing}"
+    marks = next((pair for pair in ('""', "''") if pair[1] not in value), "\u201c\u201d")
+    return value.join(marks)
 
 
 @contextmanager

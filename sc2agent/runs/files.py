@@ -99,7 +99,7 @@ def check_sums(archive: zipfile.ZipFile) -> None:
 def read_state(file: IO[bytes], path: Path) -> dict[str, Any]:
     """`path` is for messages."""
     with reading(path), np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        check_sums(archive.zip)
+        check_sums(zipfile.ZipFile(file))
 
         def fill(value: Any) -> Any:
             if not isinstance(value, dict):
