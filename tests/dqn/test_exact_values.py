@@ -109,7 +109,7 @@ def test_the_target_ignores_illegal_actions(double):
 def test_n_step_returns_bootstrap_n_steps_on():
     """The target network stays at its start, so each value shows where its return stopped."""
     game = TableGame([[(1, 1)], [(2, 2)], [(4, 3)], [(8, None)]])
-    start = [[0], [100], [20], [30]]
+    start = [[0], [25], [20], [30]]
     agent = table_agent(game, start, n_step=2, target_model_update=10**6)
     agent.fit(game, 600, verbose=0)
     expected = [1 + 0.9 * 2 + 0.81 * 20, 2 + 0.9 * 4 + 0.81 * 30, 4 + 0.9 * 8, 8]
