@@ -1,7 +1,8 @@
 """What a batch of games offers: the one interface behind Env, VectorEnv and the agent's loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,14 @@ class GameBatch(ABC):
     """Of one game, like `action_space`."""
     action_space: spaces.Discrete
     render_fps = 30
+
+    # What only minigames have.
+    action_weights: NDArray[Any] | None = None
+    """How often random play should pick each action, if not all alike."""
+    spatial_commands: Mapping[str, int] = MappingProxyType({})
+    feature_layers: Mapping[str, Any] = MappingProxyType({})
+    engine_name = ""
+    engine_label = ""
 
     def __init__(self, num_games: int, max_episode_steps: int | None = None) -> None:
         self.num_games = check_count("The number of games", num_games, high=1 << 20)

@@ -46,5 +46,17 @@ class PixelProcessor(BatchProcessor):
             )
 
 
-def is_picture(shape: tuple[int, ...] | None, dtype: Any) -> bool:
-    return dtype == np.uint8 and len(shape or ()) >= 2 and (shape or ())[2:] in ((), (1,), (3,))
+def is_picture(shape: tuple[int, ...], dtype: Any) -> bool:
+    """Whether an array is a grey or RGB image in bytes, channels last."""
+    return dtype == np.uint8 and is_image(shape) and shape[2:] in ((), (1,), (3,))
+
+
+def is_image(shape: tuple[int, ...]) -> bool:
+    """Whether an array is laid out as planes. Anything narrower is a table of numbers."""
+    sides = shape[1:] if has_channels_first(shape) else shape[:2]
+    return len(shape) in (2, 3) and min(sides) >= 4
+
+
+def has_channels_first(shape: tuple[int, ...]) -> bool:
+    """As in (3, 64, 64), or Gymnasium's stacks of frames."""
+    return len(shape) == 3 and shape[0] <= 8 and shape[0] < shape[1] and shape[2] > 16

@@ -51,7 +51,11 @@ def game_defaults(wanted: Settings) -> list[Assignment]:
         raise UsageError("Name a game, such as --env=MoveToBeacon. `sc2agent list` shows them.")
     family = "minigame" if wanted.env in MINIGAME_IDS else "arcade" if wanted.env in GAMES else ""
     owners = [family, re.sub(r"\W", "-", wanted.env)]
-    variants = ["", f".{wanted.model}", f".{wanted.env_option.get('obs')}", f".{wanted.engine}"]
+    model = wanted.model
+    if family == "minigame" and model == "auto":
+        is_compact = wanted.env_option.get("actions") in ("compact", "article")
+        model = "cnn" if is_compact else "fully_conv"
+    variants = ["", f".{model}", f".{wanted.env_option.get('obs')}", f".{wanted.engine}"]
     known = {path.stem: path for path in (PRESETS / "defaults").glob("*.cfg")}
     names = [f"{owner}{variant}".lower() for variant in variants for owner in owners]
     defaults = [each for name in names if name in known for each in read_file(known[name])]

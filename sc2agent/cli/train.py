@@ -16,7 +16,7 @@ from sc2agent.dqn.adapters import count_actions
 from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games, names_a_module, title_of
-from sc2agent.runs.settings import Settings
+from sc2agent.runs.settings import Settings, idle_settings
 
 if TYPE_CHECKING:
     from sc2agent.runs.train import Result
@@ -69,7 +69,12 @@ def _resolve(
     wanted = layering.resolve(given)
     if folder and not wanted.env:
         raise UsageError(f"{folder.path} holds no run to continue. To start one, add --env=NAME.")
-    return layering.resolve(layering.game_defaults(wanted) + given), folder, True
+    defaults = layering.game_defaults(wanted)
+    settings, usual = layering.resolve(defaults + given), layering.resolve(defaults + preset)
+    for name, needs in idle_settings(settings).items():
+        if getattr(settings, name) != getattr(usual, name):
+            print(f"Note: --{name} has no effect without {needs}.", file=sys.stderr)
+    return settings, folder, True
 
 
 def _check_unchanged(stored: Settings, wanted: Settings, folder: RunFolder) -> None:

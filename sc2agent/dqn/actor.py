@@ -22,14 +22,10 @@ def _legal(view: View) -> Flags | None:
     return None if view.masks is None else view.masks | ~view.active[:, None]
 
 
-def action_weights(games: GameBatch) -> NDArray[Any] | None:
-    return getattr(games, "action_weights", None)
-
-
 class RandomActor:
     def __init__(self, games: GameBatch, rng: np.random.Generator) -> None:
         self._shape = games.num_games, int(games.action_space.n)
-        self._rng, self._weights = rng, action_weights(games)
+        self._rng, self._weights = rng, games.action_weights
 
     def act(self, view: View) -> Actions:
         choice = Choice(self._shape, self._rng, _legal(view), self._weights)

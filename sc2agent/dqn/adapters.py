@@ -59,7 +59,7 @@ class SerialGames(GameBatch):
         self._first_action = int(getattr(self.action_space, "start", 0))
         self._keeps_score = isinstance(getattr(envs[0], "unwrapped", None), GameEnv)
         if self._keeps_score and (own := envs[0].unwrapped.games).action_space is self.action_space:
-            self.action_weights = getattr(own, "action_weights", None)
+            self.action_weights = own.action_weights
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
         for game in which.nonzero()[0].tolist():

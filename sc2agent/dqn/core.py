@@ -11,7 +11,7 @@ from arcade_envs.batch import Actions
 from arcade_envs.errors import UsageError, check_count
 from processors.batching import Batch, row
 from processors.core import Processor, overrides
-from sc2agent.dqn.actor import NetworkActor, action_weights
+from sc2agent.dqn.actor import NetworkActor
 from sc2agent.dqn.adapters import as_games, count_actions
 from sc2agent.dqn.callbacks import CallbackList, History
 from sc2agent.dqn.curves import TensorBoardLogger
@@ -94,7 +94,7 @@ class Agent:
             return derive(self.seed or 0, Purpose.TRAINING, self.step, episode)
 
         driver = self._drive(env, rules, hooks, self.rng, None if self.seed is None else seed_of)
-        actor = NetworkActor(self, self.rng, action_weights(driver.games))
+        actor = NetworkActor(self, self.rng, driver.games.action_weights)
         loop = TrainingLoop(self, driver, actor, hooks, self.step + nb_steps)
         self._fitting, self.training, self.stop_training = (env, loop), True, False
         try:
@@ -136,7 +136,7 @@ class Agent:
         rng, seed_of = streams_for_testing(self.seed if seed is None else seed, purpose)
         driver = self._drive(env, rules, hooks, rng, seed_of)
         with self._set_training_aside(env, rng):
-            Loop(driver, NetworkActor(self, rng, action_weights(driver.games)), hooks).run()
+            Loop(driver, NetworkActor(self, rng, driver.games.action_weights), hooks).run()
         return history
 
     def _derive(self, purpose: Purpose) -> int | None:

@@ -7,7 +7,7 @@ import keras
 from keras import KerasTensor, layers
 
 from arcade_envs.errors import UsageError
-from sc2agent.models.encoding import Encoded, encode, join
+from sc2agent.models.encoding import STATE_INPUTS, Encoded, encode, join
 from sc2agent.models.task import Task
 
 Convolution = tuple[int, int, int]
@@ -66,7 +66,7 @@ def cnn_lstm(
         _convolve(encoded, conv_layers, pooling, dropout) if encoded.images else encoded.flat()
     )
     features = _hidden_layers(features, hidden_units)
-    state = [keras.Input((lstm_units,), name=name) for name in ("state_h", "state_c")]
+    state = [keras.Input((lstm_units,), name=name) for name in STATE_INPUTS]
     features, next_state = layers.LSTMCell(lstm_units)(features, state)
     outputs = [q_layer(task.nb_actions)(features), *next_state]
     return keras.Model(encoded.inputs + state, outputs, name="cnn_lstm")
@@ -86,6 +86,8 @@ def _default_convolutions(side: int) -> Sequence[Convolution]:
         return (32, 8, 4), (64, 4, 2), (64, 3, 1)
     if side >= 24:
         return (16, 4, 2), (32, 4, 2), (32, 3, 2)
+    if side >= 16:
+        return (16, 4, 2), (32, 3, 2)
     return (16, 3, 1), (32, 3, 2)
 
 

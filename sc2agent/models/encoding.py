@@ -12,9 +12,10 @@ from keras import KerasTensor, layers, ops
 
 from arcade_envs.errors import UsageError
 from processors.batching import named_leaves
+from processors.pixels import has_channels_first, is_image
 from sc2agent.models.task import Task
 
-_SMALLEST_PLANE = 4  # Anything with a shorter side is a table of numbers.
+STATE_INPUTS = ("state_h", "state_c")
 _MOST_ONE_HOT_PLANES = 16
 _EMBEDDING_SIZE = 8
 _TAME_BOUND = 10  # Numbers declared to stay within this need no scaling.
@@ -48,15 +49,18 @@ def encode(task: Task) -> Encoded:
     for name, space in named_leaves(_parts(task.observation_space)).items():
         shape = (task.window_length, *space.shape)
         dtype = "uint8" if space.dtype == np.uint8 else "float32"
+        if "/" in name or name in STATE_INPUTS:
+            raise UsageError(
+                f"A model input cannot be named {name!r}. Rename that observation key."
+            )
         inputs.append(keras.Input(shape, dtype=dtype, name=name or "observation"))
-        is_image = len(space.shape) in (2, 3) and min(space.shape[:2]) >= _SMALLEST_PLANE
         if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            values = _categories(inputs[-1], space, is_image)
+            values = _categories(inputs[-1], space)
         else:
             values = _magnitudes(inputs[-1], space)
-        if is_image:
-            stack = planes.setdefault((name.partition("_")[0], space.shape[:2]), [])
-            stack.append(_window_as_channels(values))
+        if is_image(space.shape):
+            image = _as_planes(values, first_side=3 if has_channels_first(space.shape) else 2)
+            planes.setdefault((name.partition("_")[0], image.shape[1:3]), []).append(image)
         else:
             vectors.append(layers.Flatten()(values))
     images: dict[str, KerasTensor] = {}
@@ -83,15 +87,15 @@ def _parts(space: spaces.Space[Any]) -> Any:
     )
 
 
-def _categories(codes: KerasTensor, space: Any, is_image: bool) -> KerasTensor:
+def _categories(codes: KerasTensor, space: Any) -> KerasTensor:
     count = int(np.max(space.n if isinstance(space, spaces.Discrete) else space.nvec))
     lowest = int(np.min(space.start))
     count += int(np.max(space.start)) - lowest
     codes = ops.cast(codes, "int32")
-    if is_image and count > _MOST_ONE_HOT_PLANES:
+    if is_image(space.shape) and count > _MOST_ONE_HOT_PLANES:
         return layers.Embedding(count, _EMBEDDING_SIZE)(codes - lowest)
     # In a plane the lowest code is the background, which needs no channel.
-    skipped = int(is_image and count > 1)
+    skipped = int(is_image(space.shape) and count > 1)
     return ops.one_hot(codes - (lowest + skipped), count - skipped)
 
 
@@ -115,8 +119,13 @@ def _magnitudes(values: KerasTensor, space: Any) -> KerasTensor:
     return ops.cast(values, "float32") * scale.astype(np.float32) + offset.astype(np.float32)
 
 
-def _window_as_channels(frames: KerasTensor) -> KerasTensor:
-    _, window, height, width, *channels = frames.shape
-    if window > 1:
-        frames = layers.Permute((2, 3, 1, 4) if channels else (2, 3, 1))(frames)
-    return layers.Reshape((height, width, window * int(np.prod(channels))))(frames)
+def _as_planes(frames: KerasTensor, first_side: int) -> KerasTensor:
+    """Keeps the height and width, and folds every other axis, the window too, into channels."""
+    sides = first_side, first_side + 1
+    others = [axis for axis in range(1, len(frames.shape)) if axis not in sides]
+    if np.prod(frames.shape[1:first_side]) > 1:
+        folded = layers.Permute((*sides, *others))(frames)
+    else:
+        folded = frames
+    channels = int(np.prod([frames.shape[axis] for axis in others]))
+    return layers.Reshape((*(frames.shape[axis] for axis in sides), channels))(folded)

@@ -67,12 +67,18 @@ def build_model(settings: Settings, task: Task) -> keras.Model:
         )
     builder = import_named("model", MODELS.get(name, name))
     sizes = {size: value for size in MODEL_SIZES if (value := getattr(settings, size)) is not None}
+    signature = inspect.signature(builder)
     try:
-        inspect.signature(builder).bind(task, **sizes)
+        signature.bind(task, **sizes)
     except TypeError as error:
+        unset = " ".join(f"--{size}=" for size in sizes if size not in signature.parameters)
+        cure = (
+            f"Unset what it does not take: {unset}"
+            if unset
+            else "Make the task its one required argument."
+        )
         raise UsageError(
-            f"The model builder {name} cannot be called as builder(task, **sizes): {error}. "
-            "Unset a size that it does not take with an empty value, such as --filters=."
+            f"The model builder {name} cannot be called as builder(task, **sizes): {error}. {cure}"
         ) from error
     try:
         return builder(task, **sizes)
@@ -87,8 +93,7 @@ def _task(settings: Settings, games: GameBatch, processor: Processor | None) -> 
     space = (
         processor.process_space(games.observation_space) if processor else games.observation_space
     )
-    commands = getattr(games, "spatial_commands", {})
-    return Task(space, count_actions(games), settings.window_length, commands)
+    return Task(space, count_actions(games), settings.window_length, games.spatial_commands)
 
 
 def _agent(
@@ -143,7 +148,7 @@ def _optimizer(settings: Settings) -> keras.Optimizer:
     if settings.learning_rate_steps:
         updates = max(1, settings.learning_rate_steps // settings.train_interval)
         rate = keras.optimizers.schedules.PolynomialDecay(
-            rate, updates, settings.learning_rate_final
+            rate, updates, min(rate, settings.learning_rate_final)
         )
     config = {
         "learning_rate": rate,

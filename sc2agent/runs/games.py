@@ -2,10 +2,12 @@
 
 import pkgutil
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 import psutil
 
 from arcade_envs import GAMES
@@ -27,11 +29,14 @@ _BYTES_TO_JUDGE_BY = 50e6
 
 
 def canonical_name(env: str) -> str:
-    """The short name of a built-in game, however it was spelt; any other name as it is."""
+    """The short name of a built-in game, however it was spelt; the latest id of a Gymnasium one."""
     for name, env_id in BUILT_IN_IDS.items():
         if env.lower() in (name.lower(), env_id.lower()):
             return name
-    return env
+    versions = [
+        spec for spec in gymnasium.registry.values() if spec.name == env and not spec.namespace
+    ]
+    return max(versions, key=lambda spec: spec.version or 0).id if versions else env
 
 
 def names_a_module(value: str) -> bool:
@@ -87,13 +92,23 @@ def _make_foreign(name: str, options: dict[str, Any]) -> Any:
     is_callable = bool(module) and all(part.isidentifier() for part in rest.split("."))
     imported = module and import_named("env", name if is_callable else f"{module}:")
     try:
-        return imported(**options) if is_callable else gymnasium.make(name, **options)  # type: ignore[operator]
+        if is_callable:
+            return imported(**options)  # type: ignore[operator]
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return gymnasium.make(name, **options)
     except (gymnasium.error.UnregisteredEnv, gymnasium.error.DeprecatedEnv) as error:
         raise UsageError(
             f"There is no game {name!r}.{suggestion(name, [*BUILT_IN_IDS, *gymnasium.registry])} "
             "`sc2agent list` shows the built-in ones; any Gymnasium id works too."
         ) from error
-    except (gymnasium.error.Error, ImportError, TypeError, KeyError) as error:
+    except (
+        gymnasium.error.Error,
+        ImportError,
+        TypeError,
+        KeyError,
+        ValueError,
+        AssertionError,
+    ) as error:
         raise UsageError(
             f"{name} cannot be made: {str(error).rstrip('.')}. Check --env and --env_option."
         ) from error
@@ -108,10 +123,11 @@ def make_processor(settings: Settings, games: GameBatch) -> Processor | None:
                 "Name a subclass of sc2agent.Processor, or a function that returns one."
             )
         return processor
-    if layers := getattr(games, "feature_layers", None):
-        return FeatureLayerProcessor(layers)
+    if games.feature_layers:
+        return FeatureLayerProcessor(games.feature_layers)
     space: Any = games.observation_space
-    if is_picture(space.shape, space.dtype):
+    is_brightness = isinstance(space, gymnasium.spaces.Box) and np.all(space.high == 255)
+    if is_brightness and is_picture(space.shape, space.dtype):
         size = tuple(min(side, settings.frame_size or side) for side in space.shape[:2])
         if settings.grey or size != space.shape[:2]:
             return PixelProcessor((size[0], size[1]), settings.grey)
@@ -122,16 +138,12 @@ def make_processor(settings: Settings, games: GameBatch) -> Processor | None:
 
 def engine_of(games: GameBatch) -> str:
     """What produced a score, as one word for files and tags."""
-    name = getattr(games, "engine_name", None)
-    if name is None:
+    name = games.engine_name
+    if not name:
         return "gymnasium" if isinstance(games, SerialGames) else "arcade"
-    return "sim_via_pysc2" if name == "pysc2" and "simulator" in _label(games) else name
+    return "sim_via_pysc2" if name == "pysc2" and "simulator" in games.engine_label else name
 
 
 def title_of(settings: Settings, games: GameBatch) -> str:
     """The game's name for people, with the engine if it is a minigame."""
-    return f"{settings.env} ({_label(games)})" if _label(games) else settings.env
-
-
-def _label(games: GameBatch) -> str:
-    return getattr(games, "engine_label", "")
+    return f"{settings.env} ({games.engine_label})" if games.engine_label else settings.env

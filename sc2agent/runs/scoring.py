@@ -1,5 +1,6 @@
 """Scoring an agent or a baseline on fresh episodes."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -68,8 +69,10 @@ def score_baseline(
 ) -> Scores:
     """On the same episodes that an agent gets for this seed."""
     rng, seed_of = streams_for_testing(seed, purpose)
-    limit = settings.nb_max_episode_steps
-    rules = PlayRules(count_actions(games), nb_max_episode_steps=limit, nb_episodes=nb_episodes)
+    rules = PlayRules(count_actions(games), nb_episodes=nb_episodes, **play_options(settings))
+    if name == "scripted":  # A script decides on every step, so its limit is in game steps.
+        limit = settings.nb_max_episode_steps * settings.action_repetition
+        rules = dataclasses.replace(rules, action_repetition=1, nb_max_episode_steps=limit)
     callbacks = CallbackList([*observers, history := History()])
     actor = RandomActor(games, rng) if name == "random" else ScriptedActor(games)
     driver = Driver(open_port(games, None, callbacks), rules, callbacks, rng, seed_of)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from sc2agent.starcraft.minigames import REAL_GAME_OPTIONS
+
 POLICIES = ("eps_greedy", "greedy", "boltzmann", "max_boltzmann")
 MODELS = {
     "dense": "sc2agent.models.builders:dense",
@@ -25,9 +27,6 @@ ADJUSTABLE = (
     "log_interval",
 )  # fmt: skip
 """What may change when a run continues: nothing here alters what it learns."""
-_REAL_GAME_OPTIONS = (
-    "timeout", "launch_timeout", "max_restarts", "replay_dir", "replay_every", "visualize",
-)  # fmt: skip
 
 Counts = tuple[int, ...]
 Convolutions = tuple[tuple[int, int, int], ...]
@@ -94,7 +93,7 @@ class Settings:
     burn_in: int = _setting(4, "Steps that refresh the LSTM's state before each sequence.", 0, 1000)
     optimizer: str = _setting("adam", "Keras optimizer.", choices=("adam", "rmsprop", "sgd"))
     learning_rate: float = _setting(1e-3, "At the start.")
-    learning_rate_final: float = _setting(1e-4, "After learning_rate_steps, reached linearly.")
+    learning_rate_final: float = _setting(1e-4, "The rate falls to it over learning_rate_steps.")
     learning_rate_steps: int = _setting(0, "Steps over which the rate moves; 0 keeps it constant.")
     weight_decay: float = _setting(0.0, "Decoupled from the gradient, as in AdamW.")
     clipnorm: float = _setting(10.0, "Largest global norm of the gradient; 0 for none.")
@@ -129,5 +128,27 @@ class Settings:
     @property
     def rule_options(self) -> Options:
         """The game's options, less those that only say how the real game is run."""
-        dropped = _REAL_GAME_OPTIONS if self.engine == "pysc2" else ()
+        dropped = REAL_GAME_OPTIONS if self.engine == "pysc2" else ()
         return {key: value for key, value in self.env_option.items() if key not in dropped}
+
+
+def idle_settings(settings: Settings) -> dict[str, str]:
+    """The settings that others have switched off, each with what would switch it on."""
+    has_no_memory = settings.model in ("auto", "dense", "cnn", "fully_conv")
+    switches = [
+        (
+            not settings.prioritized_replay,
+            "--prioritized_replay",
+            "priority_alpha priority_beta priority_beta_steps",
+        ),
+        (not settings.enable_dueling_network, "--enable_dueling_network", "dueling_type"),
+        (not settings.learning_rate_steps, "--learning_rate_steps", "learning_rate_final"),
+        (has_no_memory, "a recurrent --model", "sequence_length burn_in"),
+        (settings.policy != "eps_greedy", "--policy=eps_greedy", "max_hold"),
+        (
+            settings.policy == "greedy",
+            "a --policy that explores",
+            "value_max value_min value_test anneal_steps",
+        ),
+    ]
+    return {name: needs for is_off, needs, names in switches if is_off for name in names.split()}

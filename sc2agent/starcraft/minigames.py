@@ -6,6 +6,16 @@ from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
 
 LOOPS_PER_SECOND = 16
 """At Normal speed, which is how map scripts and unit data count time."""
+REAL_GAME_OPTIONS = (
+    "timeout",
+    "launch_timeout",
+    "max_restarts",
+    "replay_dir",
+    "replay_every",
+    "visualize",
+)
+"""They say how the real game is run, and change nothing in what is played."""
+
 MAP_SIZE = 64
 SCREEN_WIDTH = 24.0
 """Like every distance here, in world units. World y points up, and pixel y down."""

@@ -3,12 +3,17 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 from sc2agent.cli import flagfiles, layering, main, train
 from sc2agent.cli.setting_flags import FIELDS, fixed_flags
+from sc2agent.dqn.adapters import SerialGames
+from sc2agent.runs.games import make_games, make_processor
+from sc2agent.runs.scoring import score_baseline
 from sc2agent.runs.settings import Settings
 
 
@@ -100,3 +105,29 @@ def test_a_mistake_gets_one_line(capsys, tmp_path, monkeypatch, words, message):
     out, err = capsys.readouterr()
     assert (out, err.count("\n"), message in err) == ("", 1, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_flag_that_would_do_nothing_is_pointed_out(capsys):
+    resolved("--env=Acrobot-v1", "--priority_alpha=1", "--burn_in=9", "--model=cnn_lstm")
+    notes = capsys.readouterr().err
+    assert notes == "Note: --priority_alpha has no effect without --prioritized_replay.\n"
+
+
+@pytest.mark.parametrize("baseline", ["random", "scripted"])
+def test_baselines_get_as_many_game_steps_as_the_agent(baseline):
+    settings = Settings("Jet", action_repetition=5, nb_max_episode_steps=2)
+    assert score_baseline(baseline, make_games(settings, 1), settings, 1, seed=0).scores == [10]
+
+
+@pytest.mark.parametrize(
+    ("space", "is_shrunk"),
+    [
+        (spaces.Box(0, 255, (100, 100, 3), np.uint8), True),
+        (spaces.Box(0, 255, (100, 3), np.uint8), False),
+        (spaces.Box(0, 1, (100, 100), np.uint8), False),
+        (spaces.MultiDiscrete(np.full((100, 100), 5), np.uint8), False),
+    ],
+)
+def test_only_pictures_are_shrunk(space, is_shrunk):
+    games = SerialGames([SimpleNamespace(observation_space=space, reset=None, step=None)])
+    assert (make_processor(Settings(), games) is not None) == is_shrunk

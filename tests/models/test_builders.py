@@ -50,6 +50,21 @@ def test_cnn_is_the_nature_network_at_84_pixels():
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("space", "shape"),
+    [
+        (image(4, 84, 80), (84, 80, 8)),
+        (image(3, 64, 64), (64, 64, 6)),
+        (image(5, 5, 16), (5, 5, 32)),
+        (spaces.MultiDiscrete(np.full((6, 7, 2), 3)), (6, 7, 8)),
+        (image(100, 3), None),
+    ],
+)
+def test_images_come_out_channels_last(space, shape):
+    images = encode(Task(space, 2, window_length=2)).images
+    assert [each.shape[1:] for each in images.values()] == ([shape] if shape else [])
+
+
 def test_cnn_lstm_can_be_sized_as_in_the_article():
     convolutions = [(64, 5, 1), (128, 3, 1), (256, 3, 1)]
     model = cnn_lstm(Task(image(64, 64), 13), convolutions, (256,), 256, pooling=True, dropout=0.3)

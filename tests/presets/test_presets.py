@@ -71,3 +71,10 @@ def test_the_starcraft_article_preset_has_the_articles_settings():
 def test_a_users_builder_gets_none_of_the_default_sizes():
     assert resolved(env="CartPole-v1").hidden_units is not None
     assert resolved(env="CartPole-v1", model="mine:build").hidden_units is None
+
+
+def test_defaults_follow_the_model_and_observation_that_will_be_used():
+    compact = resolved(env="MoveToBeacon", env_option="actions=compact")
+    assert compact.nb_steps == resolved(env="MoveToBeacon", model="cnn").nb_steps
+    assert resolved(env="FlappyBird", env_option="obs=classic").window_length == 4
+    assert resolved(env="CartPole") == resolved(env="CartPole-v1")

@@ -26,11 +26,10 @@ from sc2agent.starcraft.functions import Function
 from sc2agent.starcraft.game.install import find_install
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
 from sc2agent.starcraft.game.process import GameProcess
-from sc2agent.starcraft.minigames import Minigame
+from sc2agent.starcraft.minigames import REAL_GAME_OPTIONS, Minigame
 
 LOOP_LIMIT = 2**18
 """Loops, over all episodes since a map was loaded, after which the game wants a hard reset."""
-_OPTIONS = ("timeout", "launch_timeout", "max_restarts", "replay_dir", "replay_every", "visualize")
 _GAME_BYTES, _STAND_IN_BYTES = 700e6, 250e6  # rough, and with the worker
 
 _log = logging.getLogger(__name__)
@@ -80,8 +79,8 @@ class PySC2Engine(Engine):
         super().__init__(num_games, interface)
         for name in unknown:
             raise UsageError(
-                f"There is no option {name!r}.{suggestion(name, _OPTIONS)} "
-                f"The pysc2 engine adds {', '.join(_OPTIONS)}."
+                f"There is no option {name!r}.{suggestion(name, REAL_GAME_OPTIONS)} "
+                f"The pysc2 engine adds {', '.join(REAL_GAME_OPTIONS)}."
             )
         if visualize not in (True, False):
             raise UsageError(f"visualize must be True or False, not {visualize!r}.")
