@@ -1,6 +1,6 @@
 """Snake and MoveToBeacon (in the simulator) on stock keras-rl2.
 
-pip install 'sc2agent[keras-rl2]'
+pip install '.[keras-rl2]'
 python examples/stock_keras_rl2.py [--nb_steps=N]
 """
 

@@ -23,7 +23,9 @@ from processors.batching import map_leaves, named_leaves, row, stack
 def enable() -> None:
     """Makes `rl` import and train. Call it before importing TensorFlow, Keras or `rl`."""
     if not (find_spec("rl") and find_spec("tf_keras")):
-        raise UsageError("keras-rl2 is not installed. Run: pip install 'sc2agent[keras-rl2]'")
+        raise UsageError(
+            "keras-rl2 is not installed. In sc2agent's folder, run: pip install '.[keras-rl2]'"
+        )
     if "tensorflow" in sys.modules and os.environ.get("TF_USE_LEGACY_KERAS") != "1":
         raise UsageError(
             "TensorFlow is already loaded with Keras 3, and keras-rl2 needs Keras 2. Call "
