@@ -4,6 +4,8 @@ import os
 import sys
 from importlib import import_module
 
+from arcade_envs.errors import UsageError
+
 
 def load_quietly() -> None:
     """Set TF_CPP_MIN_LOG_LEVEL yourself to see the chatter."""
@@ -17,6 +19,13 @@ def load_quietly() -> None:
         with open(os.devnull, "w") as sink:  # noqa: PTH123
             os.dup2(sink.fileno(), 2)
             import_module("sc2agent.dqn.backend").start()
+    except ModuleNotFoundError as error:
+        if error.name != "jax":
+            raise
+        raise UsageError(
+            'Keras is set to the jax backend, and JAX is not installed. Run pip install ".[jax]" '
+            "in sc2agent's folder, or set KERAS_BACKEND=tensorflow."
+        ) from error
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)

@@ -52,8 +52,11 @@ class Learner:
         """Summed over all updates, so that a logger can average any stretch for free."""
         if not optimizer.built:
             optimizer.build(online.model.trainable_variables)
-        self._update = backend.Compiled(self._update_graph, backend.suits_xla(online.model))
-        self.copy_to_target = backend.Compiled(lambda: self._move_target(1.0), xla=False)
+        variables = list(self._variables().values())
+        self._update = backend.Compiled(self._update_graph, online.model, variables)
+        self.copy_to_target = backend.Compiled(
+            lambda: self._move_target(1.0), online.model, target.model.weights
+        )
 
     def update(self, sample: Sample, windows: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Learns from a sample. Returns the metrics, and the absolute errors as steps by count."""
@@ -81,11 +84,10 @@ class Learner:
             loss = ops.mean(table[WEIGHT] * huber(predictions - targets, self.rules.delta_clip))
             return loss + sum(self.online.model.losses), (q_values, predictions)
 
-        variables = self.online.model.trainable_variables
         loss, (q_values, predictions), gradients = backend.value_and_gradients(
-            loss_of_weights, variables
+            loss_of_weights, self.online.model
         )
-        self.optimizer.apply(gradients, variables)
+        self.optimizer.apply(gradients, self.online.model.trainable_variables)
         if self.rules.soft_update:
             self._move_target(self.rules.soft_update)
 

@@ -14,7 +14,7 @@ from sc2agent.models.network import QNetwork
 class Predictor:
     def __init__(self, network: QNetwork) -> None:
         self._network = network
-        self._run = backend.Compiled(self._graph, backend.suits_xla(network.model))
+        self._run = backend.Compiled(self._graph, network.model)
 
     def __call__(self, windows: list[Any], state: Any) -> tuple[NDArray[np.float32], Any]:
         """Q-values and the next recurrent state. With no state given, it starts from zeros."""

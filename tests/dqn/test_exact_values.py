@@ -128,7 +128,7 @@ def test_many_games_learn_the_same_values_with_the_same_number_of_updates():
     agent.fit([TableGame(CHAIN) for _ in range(7)], 3000, verbose=0)
     assert agent.learner.nb_updates == len(range(21, agent.step, 3))
     assert q_table(agent, 3) == pytest.approx(np.array([[8.1, 1], [9, -1], [10, 0]]), abs=0.05)
-    assert len(agent.learner._update.graphs) == 1
+    assert agent.learner._update.nb_traces == 1
 
 
 class Recall(gymnasium.Env):

@@ -21,14 +21,14 @@ LEGAL = np.array([[True, False, True], [False, False, False]])
 )
 def test_best_value(preferences, legal, expected):
     best = best_value(values=VALUES, preferences=preferences, legal=legal)
-    assert best.numpy().tolist() == expected
+    assert np.array(best).tolist() == expected
 
 
 def test_chosen_picks_one_value_per_row():
-    assert chosen(VALUES, np.array([2.0, 0.0])).numpy().tolist() == [3, -5]
+    assert np.array(chosen(VALUES, np.array([2.0, 0.0]))).tolist() == [3, -5]
 
 
 def test_huber_is_quadratic_then_linear():
     errors = np.array([-3.0, 0.5, 2.0], np.float32)
-    assert huber(errors, math.inf).numpy().tolist() == [4.5, 0.125, 2]
-    assert huber(errors, 1.0).numpy().tolist() == [2.5, 0.125, 1.5]
+    assert np.array(huber(errors, math.inf)).tolist() == [4.5, 0.125, 2]
+    assert np.array(huber(errors, 1.0)).tolist() == [2.5, 0.125, 1.5]

@@ -1,0 +1,30 @@
+"""The only backend-specific code: compiling a function, and taking gradients.
+
+`Compiled(function, model, variables)` is a function of NumPy arrays that runs as one graph, traced
+once per set of shapes. It returns one array, and may read and assign the model's variables and
+the further ones listed. `value_and_gradients(function, model)` gives a function's loss, its other
+result, and the loss's gradient for each trainable variable.
+"""
+
+import keras
+
+from arcade_envs.errors import UsageError
+
+if keras.backend.backend() == "tensorflow":
+    from sc2agent.dqn.backend import on_tensorflow as _chosen
+elif keras.backend.backend() == "jax":
+    from sc2agent.dqn.backend import on_jax as _chosen  # type: ignore[no-redef]
+else:
+    raise UsageError(
+        f"Keras is set to the {keras.backend.backend()} backend, which sc2agent does not run on. "
+        "Set KERAS_BACKEND to tensorflow or jax."
+    )
+
+Compiled = _chosen.Compiled
+OutOfMemory = _chosen.OutOfMemory
+value_and_gradients = _chosen.value_and_gradients
+
+
+def start() -> None:
+    """Finds the devices now, which the backend otherwise does, and logs, on first use."""
+    keras.ops.convert_to_numpy(keras.ops.zeros(()))
