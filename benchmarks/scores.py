@@ -4,7 +4,7 @@
 
 Each run is a process of its own with an empty Numba cache, timed from start to exit. Its best
 agent then plays 100 episodes that neither training nor its evaluations saw. Run nothing else
-meanwhile. All of it takes about half an hour on two cores.
+meanwhile. All of it takes about 40 minutes on two cores.
 """
 
 import json
@@ -15,6 +15,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
@@ -29,6 +31,16 @@ CASES = {
     "flappy": ("--env=FlappyBird", THREE_SEEDS),
     "jet": ("--env=Jet", THREE_SEEDS),
     "jet-article": ("--preset=jet-article", ONE_SEED),
+    "flappy-article": ("--preset=flappy-article --max_seconds=180", ONE_SEED),
+    "snake-pixels": (
+        "--env=Snake --env_option=size=10 --env_option=obs=pixels --env_option=width=20 "
+        "--env_option=height=20 --max_seconds=90",
+        ONE_SEED,
+    ),
+} | {
+    name: (f"--env={name} --max_seconds=90", ONE_SEED)
+    for name in MINIGAMES
+    if name != "MoveToBeacon"
 }
 
 

@@ -45,13 +45,13 @@ def test_it_trains_and_its_best_agent_plays(flags, tmp_path, capsys):
 def test_the_readme_command_learns_to_reach_the_beacon(tmp_path, capsys):
     """Random clicks score about 1, and the script 26."""
     run = f"--run_dir={tmp_path}"
-    sooner = ["--target_score=15", "--eval_interval=2500", "--eval_episodes=8"]
+    sooner = ["--target_score=22", "--eval_interval=5000", "--eval_episodes=30"]
     assert main(["train", README_FLAGS, *sooner, run]) == 0
     capsys.readouterr()
     assert main(["test", run, "--nb_episodes=20", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["env"], result["engine"]) == ("MoveToBeacon", "sim")
-    assert result["mean"] > 10
+    assert result["mean"] > 15
 
 
 def test_the_starcraft_article_preset_has_the_articles_settings():

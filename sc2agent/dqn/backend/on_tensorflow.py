@@ -19,7 +19,9 @@ _FASTER_UNDER_XLA = (
 def _suits_xla(model: keras.Model) -> bool:
     """On a CPU, XLA halves the cost of small dense networks and doubles that of convolutions."""
     return all(
-        _suits_xla(layer) if isinstance(layer, keras.Model) else isinstance(layer, _FASTER_UNDER_XLA)
+        _suits_xla(layer)
+        if isinstance(layer, keras.Model)
+        else isinstance(layer, _FASTER_UNDER_XLA)
         for layer in model.layers
     )
 
