@@ -73,7 +73,7 @@ def test_dueling_adds_a_value_of_the_hidden_features_and_keeps_the_users_head():
     agent = make_agent(model, enable_dueling_network=True)
     agent.model.get_layer("state_value").set_weights([np.zeros((7, 1)), np.array([3])])
     states = np.float32([[1], [-2]])
-    advantages = model(states).numpy()
+    advantages = np.array(model(states))
     expected = 3 + advantages - advantages.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(agent.model(states), expected, atol=1e-6)
 

@@ -51,9 +51,9 @@ class Meddler(Callback):
 def test_a_new_agent_finishes_what_another_began_in_mid_episode():
     whole = new_agent()
     history = whole.fit(snake(), 400, verbose=0).history
-    assert 177 not in history["nb_steps"]
+    middle = next(step for step in range(177, 400) if step not in history["nb_steps"])
 
-    new_agent().fit(snake(), 177, callbacks=[Checkpointer("saves"), Meddler()], verbose=0)
+    new_agent().fit(snake(), middle, callbacks=[Checkpointer("saves"), Meddler()], verbose=0)
     resumed = new_agent(weights_seed=1)
     callbacks = [Checkpointer("saves", interval=50)]
     assert resumed.fit(snake(), 400, callbacks=callbacks, verbose=0).history == history
