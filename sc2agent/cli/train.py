@@ -13,6 +13,7 @@ from sc2agent.cli import flagfiles, framework, layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define_settings, fixed_flags, to_flag_file
 from sc2agent.dqn.adapters import count_actions
+from sc2agent.replay.limits import check_long_enough
 from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games, names_a_module, title_of
@@ -31,7 +32,10 @@ def run(arguments: list[str]) -> int:
     flagfiles.apply(flag_values, given)
     with flagfiles.tracing_to_files(given):
         settings, named_folder, is_new = _resolve(flag_values, given)
-        _check_replay_holds_the_games(settings)
+        # The replay checks this too, but only once the games are made, which can take minutes.
+        check_long_enough(
+            settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
+        )
         with closing(make_games(settings, settings.num_envs)) as games:
             count_actions(games)
             folder = named_folder or RunFolder.create_unused(settings.env)
@@ -89,16 +93,6 @@ def _check_unchanged(stored: Settings, wanted: Settings, folder: RunFolder) -> N
             f"{folder.path} holds a run with other settings:\n"
             + "\n".join(changes)
             + "\nChange them back to continue it, or name a new --run_dir."
-        )
-
-
-def _check_replay_holds_the_games(settings: Settings) -> None:
-    """The replay checks this too, but only once the games are made, which can take minutes."""
-    least = settings.num_envs * (settings.window_length + settings.n_step + 1)
-    if settings.memory_limit < least:
-        raise UsageError(
-            f"{settings.num_envs:,} games need a replay of at least {least:,} frames, not "
-            f"{settings.memory_limit:,}. Raise --memory_limit, or lower --num_envs or --n_step."
         )
 
 

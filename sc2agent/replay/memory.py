@@ -9,6 +9,7 @@ from arcade_envs.errors import UsageError, check_count
 from arcade_envs.rng import stream_from_seed
 from processors.batching import Batch, map_leaves, row, stack
 from sc2agent.replay import slots as ring
+from sc2agent.replay.limits import check_long_enough
 from sc2agent.replay.samplers import UniformSampler
 from sc2agent.replay.slots import Slots
 from sc2agent.replay.store import Moment, Store
@@ -81,13 +82,8 @@ class SequentialMemory:
 
     def reserve(self, example: Moment, recipe: Recipe) -> Store:
         """Makes room for moments like the example, or says why there is none."""
-        games = len(example.actions)
-        reach = self.window_length + recipe.burn_in + recipe.sequence_length + recipe.n_step + 1
-        if self.limit < games * reach:
-            raise UsageError(
-                f"A replay of {self.limit:,} frames is too short for {games:,} games whose samples "
-                f"span {reach} steps. Raise its limit (--memory_limit) to {games * reach:,}."
-            )
+        later_steps = recipe.burn_in + recipe.sequence_length + recipe.n_step
+        check_long_enough(self.limit, len(example.actions), self.window_length, later_steps)
         self.store = self.store or Store(self.limit, example)
         return self.store
 
