@@ -48,7 +48,7 @@ def whole_number(text: str, low: int = 0, high: float = math.inf) -> int:
     return check_count("It", count, low, _LARGEST_COUNT)
 
 
-def _real_number(text: str, low: float, high: float, may_be_infinite: bool) -> float:
+def real_number(text: str, low: float, high: float, may_be_infinite: bool = False) -> float:
     number = check_number("It", _number(text), low, high)
     if math.isinf(number) and not may_be_infinite:
         raise UsageError("It must be finite.")
@@ -92,7 +92,7 @@ def _converter(field: dataclasses.Field[Any]) -> Callable[[str], Any]:
     )
     converters: dict[Any, Callable[[str], Any]] = {
         int: partial(whole_number, low=low, high=high),
-        float: lambda text: _real_number(text, low, high, field.default == math.inf),
+        float: lambda text: real_number(text, low, high, field.default == math.inf),
         bool: _switch,
         str: (lambda text: check_choice("It", text.lower(), choices)) if choices else str,
         Counts: lambda text: tuple(whole_number(part, low, high) for part in text.split(",")),
@@ -139,14 +139,14 @@ def to_flag_file(settings: Settings) -> str:
         if isinstance(value, dict):
             lines += [f"--{name}={key}={_option_text(each)}" for key, each in value.items()]
         else:
-            lines.append(f"--{name}={quote(_text(value))}")
+            lines.append(f"--{name}={quote(to_text(value))}")
     return "\n".join(lines) + "\n"
 
 
 def fixed_flags(settings: Settings) -> dict[str, str]:
     """The settings that a run must keep to its end, as they would be typed."""
     options = " ".join(f"{k}={_option_text(v)}" for k, v in sorted(settings.rule_options.items()))
-    texts = {name: _text(getattr(settings, name)) for name in FIELDS} | {"env_option": options}
+    texts = {name: to_text(getattr(settings, name)) for name in FIELDS} | {"env_option": options}
     return {f"--{name}": text for name, text in texts.items() if name not in ADJUSTABLE}
 
 
@@ -156,7 +156,7 @@ def _option_text(value: Any) -> str:
     return f'"{value}"' if reads_as_other else text
 
 
-def _text(value: Any) -> str:
+def to_text(value: Any) -> str:
     if isinstance(value, tuple):
         return ",".join("{}x{}/{}".format(*v) if isinstance(v, tuple) else str(v) for v in value)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

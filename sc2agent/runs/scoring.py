@@ -78,3 +78,17 @@ def score_baseline(
     driver = Driver(open_port(games, None, callbacks), rules, callbacks, rng, seed_of)
     Loop(driver, actor, callbacks).run()
     return Scores.of(history.episodes)
+
+
+def score_player(
+    player: Any,
+    games: GameBatch,
+    settings: Settings,
+    nb_episodes: int,
+    seed: int,
+    observers: Sequence[Callback] = (),
+) -> Scores:
+    """`player` is an agent, or the name of a baseline."""
+    if isinstance(player, str):
+        return score_baseline(player, games, settings, nb_episodes, seed, observers=observers)
+    return score_agent(player, games, settings, nb_episodes, seed=seed, callbacks=observers)
