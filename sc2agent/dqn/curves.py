@@ -1,6 +1,6 @@
-"""Curves against environment steps: TensorBoard events, and a CSV row per episode.
+"""Curves against environment steps: TensorBoard events, a CSV row per episode, and the clock.
 
-Both are cut back to the checkpoint when a run continues, so that no step is there twice.
+All are cut back to the checkpoint when a run continues, so that no step is there twice.
 """
 
 import csv
@@ -15,11 +15,13 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from arcade_envs.errors import check_count
+from arcade_envs.errors import UsageError, check_count
 from sc2agent.dqn.callbacks import Callback, Episode, Logs
 from sc2agent.dqn.loggers import MetricWindow
 
 _METRIC_TAGS = {"mean_eps": "epsilon", "mean_tau": "temperature"}
+_LEAST_SECONDS_BETWEEN_MARKS = 0.1
+_SHARE_BETWEEN_MARKS = 0.002  # of the time so far, so that a week takes some 5,000 rows
 
 
 def _settle(file: IO[Any]) -> None:
@@ -130,13 +132,13 @@ class TensorBoardLogger(Callback):
                 path.unlink()
 
 
-class EpisodeTable(Callback):
-    """A CSV row for each training episode."""
+class _StepTable(Callback):
+    """A CSV file whose rows begin with the step."""
 
-    COLUMNS = ("step", "episode", "score", "return", "length", "capped", "engine")
+    COLUMNS: tuple[str, ...]
 
-    def __init__(self, path: Path, engine: str) -> None:
-        self.path, self.engine = path, engine
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._flushed = 0.0
 
     def on_train_begin(self, logs: Logs) -> None:
@@ -144,11 +146,6 @@ class EpisodeTable(Callback):
         self._writer = csv.writer(self._file, lineterminator="\n")
         if not self._file.tell():
             self._writer.writerow(self.COLUMNS)
-
-    def on_score(self, episode: Episode) -> None:
-        number, score, reward, length, capped = episode
-        scores = f"{score:.10g}", f"{reward:.10g}"
-        self._writer.writerow((self.model.step, number, *scores, length, int(capped), self.engine))
 
     def on_progress(self) -> None:
         if (now := time.monotonic()) > self._flushed + 1:
@@ -163,4 +160,90 @@ class EpisodeTable(Callback):
         return {"size": self.path.stat().st_size}
 
     def set_state(self, state: Logs) -> None:
-        _cut_back(self.path, state["size"])
+        """Cuts by steps and not by bytes, since a spreadsheet may have saved the file anew."""
+        if not self.path.exists() or not self.path.stat().st_size:
+            return
+        with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            rows = csv.reader(file)
+            if tuple(next(rows, ())) != self.COLUMNS:
+                raise self._refusal("its first line has changed")
+            if self.path.stat().st_size == state["size"]:
+                return
+            draft = self.path.with_name(f".partial-{self.path.name}")
+            draft.unlink(missing_ok=True)
+            with draft.open("x", encoding="utf-8", newline="") as copy:
+                writer = csv.writer(copy, lineterminator="\n")
+                writer.writerow(self.COLUMNS)
+                writer.writerows(filter(self._is_before_checkpoint, rows))
+                _settle(copy)
+        draft.replace(self.path)
+
+    def _is_before_checkpoint(self, row: list[str]) -> bool:
+        if len(row) < len(self.COLUMNS) or not any(row):  # A kill can leave half a row.
+            return False
+        if not row[0].strip().isdecimal():
+            raise self._refusal(f"it has {row[0]!r} for a step")
+        return int(row[0]) <= self.model.step
+
+    def _refusal(self, cause: str) -> UsageError:
+        return UsageError(
+            f"{self.path} cannot be continued: {cause}. Save it as UTF-8 CSV with plain numbers "
+            f"under the header {','.join(self.COLUMNS)}, or restore it from a copy."
+        )
+
+
+class EpisodeTable(_StepTable):
+    """A CSV row for each training episode."""
+
+    COLUMNS = ("step", "episode", "score", "return", "length", "capped", "engine")
+
+    def __init__(self, path: Path, engine: str) -> None:
+        super().__init__(path)
+        self.engine = engine
+
+    def on_score(self, episode: Episode) -> None:
+        number, score, reward, length, capped = episode
+        scores = f"{score:.10g}", f"{reward:.10g}"
+        self._writer.writerow((self.model.step, number, *scores, length, int(capped), self.engine))
+
+
+class ClockTable(_StepTable):
+    """Seconds of training against steps. The clock stands still while the run does.
+
+    Times have a file of their own so that the episodes of one seed are the same, byte for byte.
+    """
+
+    COLUMNS = ("step", "seconds")
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._step, self._seconds = -1, 0.0
+        """Of the latest row."""
+
+    def on_train_begin(self, logs: Logs) -> None:
+        super().on_train_begin(logs)
+        self._origin = time.monotonic() - self._seconds
+        self._mark()
+
+    def on_progress(self) -> None:
+        pause = max(_LEAST_SECONDS_BETWEEN_MARKS, self._seconds * _SHARE_BETWEEN_MARKS)
+        if time.monotonic() - self._origin >= self._seconds + pause:
+            self._mark()
+            super().on_progress()
+
+    def on_train_end(self, logs: Logs) -> None:
+        self._mark()
+        super().on_train_end(logs)
+
+    def _mark(self) -> None:
+        if self.model.step > self._step:
+            self._step, self._seconds = self.model.step, time.monotonic() - self._origin
+            self._writer.writerow((self._step, f"{self._seconds:.3f}"))
+
+    def get_state(self) -> Logs:
+        self._mark()
+        return super().get_state() | {"step": self._step, "seconds": self._seconds}
+
+    def set_state(self, state: Logs) -> None:
+        super().set_state(state)
+        self._step, self._seconds = state["step"], state["seconds"]

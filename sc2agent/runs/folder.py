@@ -20,6 +20,9 @@ class RunFolder:
         self.marker = self.path / "run.json"
         self.flags = self.path / "flags.cfg"
         self.episodes = self.path / "episodes.csv"
+        self.clock = self.path / "clock.csv"
+        self.results = self.path / "results.json"
+        self.picture = self.path / "score.png"
         self.tensorboard = self.path / "tensorboard"
         self.checkpoints = self.path / "checkpoints"
         self.latest = self.path / "model.keras"
@@ -88,7 +91,7 @@ class RunFolder:
             held.release()
 
     def _prepare(self, flags_text: str) -> None:
-        for path in (self.episodes, self.tensorboard, *self.tensorboard.glob("*")):
+        for path in (self.episodes, self.clock, self.tensorboard, *self.tensorboard.glob("*")):
             if path.is_symlink():
                 raise UsageError(f"{path} is a link, and training would write through it. Copy it.")
         if self.saved_step() is None:
@@ -104,7 +107,8 @@ class RunFolder:
                 draft.write_text(text, encoding="utf-8")
 
     def _clear_curves(self) -> None:
-        self.episodes.unlink(missing_ok=True)
+        for path in (self.episodes, self.clock, self.results, self.picture):
+            path.unlink(missing_ok=True)
         shutil.rmtree(self.tensorboard, ignore_errors=True)
 
     def _remove(self) -> None:

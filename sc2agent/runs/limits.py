@@ -13,9 +13,12 @@ _CLOSING_EVALUATIONS = 2  # of the latest agent, and of the best on fresh episod
 
 
 class Limits(Callback):
-    def __init__(self, settings: Settings, evaluator: Evaluator) -> None:
+    def __init__(
+        self, settings: Settings, evaluator: Evaluator, began: float | None = None
+    ) -> None:
+        """`began` is the time that `max_seconds` counts from; by default the process's start."""
         self._settings, self._evaluator = settings, evaluator
-        self.process_start = psutil.Process().create_time()
+        self.process_start = began or psutil.Process().create_time()
         self.deadline = self.process_start + (settings.max_seconds or math.inf)
         self.nb_episodes = 0
 

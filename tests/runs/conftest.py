@@ -29,6 +29,13 @@ def _scratch_folder_and_no_presets(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
 
 
+@pytest.fixture(autouse=True)
+def _no_picture_or_clip(monkeypatch):
+    """They would double the time of these tiny runs. The twin has its picture."""
+    monkeypatch.setattr("sc2agent.runs.train._draw", lambda *_: None)
+    monkeypatch.setattr("sc2agent.runs.train.log_clip", lambda *_: None)
+
+
 @pytest.fixture
 def command(capsys):
     def run(*parts):
@@ -53,6 +60,7 @@ def twin(tmp_path_factory):
     folder = tmp_path_factory.mktemp("twin")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(layering, "PRESETS", folder / "no presets")
+        patch.setattr("sc2agent.runs.train.log_clip", lambda *_: None)
         assert main(["train", f"--run_dir={folder}", *SNAKE.split(), *TINY.split()]) == 0
     return folder
 

@@ -58,7 +58,7 @@ def scripted_evaluations(monkeypatch, *scores):
 def test_the_folder_holds_what_is_promised_and_two_checkpoints(twin):
     assert {path.name for path in twin.glob("[!.]*")} == {
         "run.json", "flags.cfg", "episodes.csv", "tensorboard", "checkpoints", "model.keras",
-        "best.keras",
+        "best.keras", "clock.csv", "results.json", "score.png",
     }  # fmt: skip
     assert len(list_checkpoints(twin / "checkpoints")) == 2
 
