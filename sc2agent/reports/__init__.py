@@ -1,0 +1,1 @@
+"""Reports that compare runs. They read only a run's text files, and need no Keras."""
