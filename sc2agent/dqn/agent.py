@@ -17,6 +17,7 @@ from processors.core import Processor, overrides
 from sc2agent.dqn import weights
 from sc2agent.dqn.core import Agent
 from sc2agent.dqn.learner import Learner, Rules
+from sc2agent.dqn.losses import MeanReturn, Objective, ReturnDistribution
 from sc2agent.dqn.manual import ManualPlay
 from sc2agent.dqn.policies import (
     EpsGreedyQPolicy,
@@ -27,7 +28,8 @@ from sc2agent.dqn.policies import (
 )
 from sc2agent.dqn.predictor import Predictor
 from sc2agent.dqn.seeds import Purpose
-from sc2agent.models.heads import DUELING_TYPES, check_linear_head, dueling, with_graph
+from sc2agent.dqn.updates import Updates
+from sc2agent.models import heads, noise
 from sc2agent.models.network import QNetwork
 from sc2agent.replay.memory import Recipe, SequentialMemory
 from sc2agent.replay.store import Moment
@@ -35,7 +37,7 @@ from sc2agent.replay.store import Moment
 _SETTINGS = (
     "nb_actions", "gamma", "batch_size", "nb_steps_warmup", "train_interval", "memory_interval",
     "target_model_update", "delta_clip", "enable_double_dqn", "enable_dueling_network",
-    "dueling_type", "n_step", "sequence_length", "burn_in", "seed",
+    "dueling_type", "n_step", "sequence_length", "burn_in", "reward_scale", "seed",
 )  # fmt: skip
 _BYPASSED = {
     "forward", "backward", "reset_states", "process_state_batch", "compute_q_values",
@@ -73,6 +75,11 @@ class DQNAgent(Agent):
         n_step: int = 1,
         sequence_length: int = 8,
         burn_in: int = 4,
+        reward_scale: float = 1.0,
+        nb_atoms: int = 0,
+        v_min: float = -10.0,
+        v_max: float = 10.0,
+        enable_noisy_network: bool = False,
         seed: int | None = None,
     ) -> None:
         super().__init__(processor, seed)
@@ -90,31 +97,41 @@ class DQNAgent(Agent):
         )
         self.enable_double_dqn = enable_double_dqn
         self.enable_dueling_network = enable_dueling_network
-        self.dueling_type = check_choice("dueling_type", dueling_type, DUELING_TYPES)
+        self.dueling_type = check_choice("dueling_type", dueling_type, heads.DUELING_TYPES)
         self.n_step = check_count("n_step", n_step)
         self.sequence_length = check_count("sequence_length", sequence_length)
         self.burn_in = check_count("burn_in", burn_in, low=0)
+        self.reward_scale = _check_positive("reward_scale", reward_scale)
+        self.atoms = _atoms(nb_atoms, v_min, v_max)
+        self.enable_noisy_network = enable_noisy_network
         self.custom_model_objects = dict(custom_model_objects or {})
 
-        model = with_graph(model)
+        model = heads.with_graph(model)
         if (shape := tuple(model.outputs[0].shape[1:])) != (self.nb_actions,):
             raise UsageError(
                 f"The model's output has shape {shape}, and must be ({self.nb_actions},): one "
                 f"Q-value per action. Flatten the window, and end in Dense({self.nb_actions})."
             )
-        check_linear_head(model)
-        self.model = dueling(model, dueling_type) if enable_dueling_network else model
+        heads.check_linear_head(model)
+        if enable_dueling_network:
+            model = heads.dueling(model, dueling_type)
+        if self.atoms is not None:
+            model = heads.distributional(model, self.atoms)
+        self.model = noise.noisy(model) if enable_noisy_network else model
         self.network = QNetwork(self.model)
-        self._predictor = Predictor(self.network)
+        self._predictor = self._explorer = Predictor(self.network)
+        if enable_noisy_network:
+            self._explorer = Predictor(QNetwork(noise.with_noise_on(self.model)))
         self._fitted_shapes: set[Any] = set()
         self._learner: Learner | None = None
 
         self.memory = memory
         if (replay_seed := self._derive(Purpose.REPLAY)) is not None:
             memory.seed(replay_seed)
-        self.policy = policy or EpsGreedyQPolicy()
+        self.policy = policy or (GreedyQPolicy() if enable_noisy_network else EpsGreedyQPolicy())
         annealed = policy if isinstance(policy, LinearAnnealedPolicy) else None
         self.test_policy = test_policy or annealed or GreedyQPolicy()
+        self.updates = Updates(self)
         self._manual = ManualPlay(self)
 
     def __init_subclass__(cls) -> None:
@@ -133,12 +150,19 @@ class DQNAgent(Agent):
             count = math.ceil(self.batch_size / self.sequence_length)
             recipe = Recipe(count, self.gamma, self.n_step, self.sequence_length, self.burn_in)
         soft_update = self.target_model_update if self.target_model_update < 1 else 0.0
+        objective: Objective = MeanReturn(self.delta_clip)
+        trained = self.network
+        if self.atoms is not None:
+            objective, trained = (
+                ReturnDistribution(self.atoms),
+                QNetwork(heads.logits_of(self.model)),
+            )
         self._learner = Learner(
-            self.network,
-            self.network.copy(self.custom_model_objects),
+            trained,
+            trained.copy(self.custom_model_objects),
             keras.optimizers.get(optimizer),
             metrics,
-            Rules(recipe, self.enable_double_dqn, self.delta_clip, soft_update),
+            Rules(recipe, self.enable_double_dqn, objective, soft_update),
         )
 
     @property
@@ -179,7 +203,8 @@ class DQNAgent(Agent):
 
     def predict(self, states: Batch, recurrent_state: Any = None) -> tuple[NDArray[Any], Any]:
         """Q-values for a batch of windows, and the next recurrent state if there is one."""
-        return self._predictor(self._model_inputs(states), recurrent_state)
+        predictor = self._explorer if self.training else self._predictor
+        return predictor(self._model_inputs(states), recurrent_state)
 
     def compute_batch_q_values(self, state_batch: Sequence[Any]) -> NDArray[Any]:
         """Each state is a whole window: a sequence of observations, or a dict of stacked parts."""
@@ -216,37 +241,20 @@ class DQNAgent(Agent):
 
     # Learning.
 
-    def learn(self, moment: Moment) -> NDArray[Any] | None:
-        """Stores a moment and makes the updates that its steps have earned.
-
-        Returns the last update's metrics, if there was one.
-        """
+    def remember(self, moment: Moment) -> None:
         for frames in named_leaves(moment.observations).values():
             if frames.dtype.kind == "f" and not np.isfinite(frames).all():
                 raise RunError("An observation holds NaN or infinity. Observations must be finite.")
-        first, end = self.step, self.step + int(np.count_nonzero(moment.moved))
+        if self.reward_scale != 1:
+            moment = moment._replace(rewards=moment.rewards * self.reward_scale)
         self.memory.add(moment, self.memory.nb_moments % self.memory_interval == 0)
-        metrics = None
-        for _ in range(_multiples(self.train_interval, max(first, self.nb_steps_warmup + 1), end)):
-            metrics = self._update()
-        if self.target_model_update >= 1 and _multiples(int(self.target_model_update), first, end):
-            self.update_target_model_hard()
-        return metrics
 
-    def _update(self) -> NDArray[Any] | None:
-        learner = self.learner
-        sample = self.memory.draw(learner.rules.recipe)
-        if sample is None:
-            return None
-        if overrides(self.processor, Processor, "process_state_batch"):
-            times = range(count_rows(sample.states))
-            by_time = [self._model_inputs(row(sample.states, time)) for time in times]
-            windows = [np.stack(part) for part in zip(*by_time, strict=True)]
-        else:
-            windows = self.network.arrange(sample.states)
-        metrics, errors = learner.update(sample, windows)
-        self.memory.learned(sample, errors)
-        return metrics
+    def replayed_inputs(self, states: Batch) -> list[Any]:
+        """The model's inputs for a sample's windows, which have time as their first axis."""
+        if not overrides(self.processor, Processor, "process_state_batch"):
+            return self.network.arrange(states)
+        by_time = [self._model_inputs(row(states, time)) for time in range(count_rows(states))]
+        return [np.stack(part) for part in zip(*by_time, strict=True)]
 
     def update_target_model_hard(self) -> None:
         self.learner.copy_to_target()
@@ -280,6 +288,8 @@ class DQNAgent(Agent):
 
     def get_config(self) -> dict[str, Any]:
         config = {name: getattr(self, name) for name in _SETTINGS}
+        if self.atoms is not None:
+            config["v_min"], config["v_max"] = self.atoms[[0, -1]].tolist()
         if self.compiled:
             optimizer = self.optimizer.get_config()
             config["optimizer"] = optimizer | {"name": type(self.optimizer).__name__}
@@ -304,12 +314,18 @@ class DQNAgent(Agent):
         self.step, self.rng.bit_generator.state = state["step"], state["rng"]
 
 
+def _atoms(count: int, v_min: float, v_max: float) -> NDArray[np.float32] | None:
+    if not count:
+        return None
+    if not 0 < check_number("v_max", v_max) - check_number("v_min", v_min) < math.inf:
+        raise UsageError(
+            f"v_min is {v_min} and v_max is {v_max}. "
+            "Give the lowest and the highest discounted return that the game can pay."
+        )
+    return np.linspace(v_min, v_max, check_count("nb_atoms", count, low=2), dtype=np.float32)
+
+
 def _check_positive(name: str, value: float) -> float:
     if not check_number(name, value):
         raise UsageError(f"{name} must be above 0, not {value}.")
     return check_number(name, value, 0)
-
-
-def _multiples(period: int, start: int, end: int) -> int:
-    """How many multiples of `period` lie in [start, end)."""
-    return max(0, (end - 1) // period - (start - 1) // period)

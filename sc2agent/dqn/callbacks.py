@@ -99,6 +99,8 @@ class CallbackList:
             if hook.startswith("on_")
         }
         self.watch_steps = any(self._listeners[hook] for hook in _STEP_HOOKS)
+        self.watch_games = self.watch_steps or bool(self._listeners["on_episode_begin"])
+        """Whether any hook runs while the games move or restart."""
 
     def introduce(self, agent: Any, env: Any, params: Logs) -> None:
         for callback in self.callbacks:

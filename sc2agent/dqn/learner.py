@@ -1,7 +1,7 @@
 """The learner: one compiled call does target, loss, gradient step and soft target update."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from arcade_envs.errors import RunError
 from sc2agent.dqn import backend
-from sc2agent.dqn.losses import Tensor, best_value, chosen, huber
+from sc2agent.dqn.losses import Objective, Tensor, best_value, chosen, widened
 from sc2agent.models.network import QNetwork
 from sc2agent.replay.memory import Recipe, Sample
 from sc2agent.replay.slots import ACTION, DISCOUNT, RETURN, SPAN, WEIGHT
@@ -20,7 +20,7 @@ from sc2agent.replay.slots import ACTION, DISCOUNT, RETURN, SPAN, WEIGHT
 class Rules(NamedTuple):
     recipe: Recipe
     double: bool
-    delta_clip: float
+    objective: Objective
     soft_update: float
     """The share of the way that the target moves on each update; 0 for hard copies."""
 
@@ -33,6 +33,16 @@ class _Inputs(NamedTuple):
     legal: Tensor | None
     continues: Tensor | None = None
     state: Tensor | None = None
+
+
+class _Outputs(NamedTuple):
+    """Of the networks on a batch, with time as the first axis."""
+
+    trained: Callable[[], Tensor]
+    legal: Tensor | None
+    """The masks that go with them."""
+    later: Tensor
+    """What each trained step bootstraps from."""
 
 
 class Learner:
@@ -58,10 +68,14 @@ class Learner:
             lambda: self._move_target(1.0), online.model, target.model.weights
         )
 
-    def update(self, sample: Sample, windows: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Learns from a sample. Returns the metrics, and the absolute errors as steps by count."""
+    def start_update(self, sample: Sample, windows: list[Any]) -> Any:
+        """Begins to learn from a sample, on another core. Updates run in the order begun."""
         extras = [sample.continues, sample.recurrent_state, sample.illegal_bits]
-        result = self._update(sample.table, *windows, *[a for a in extras if a is not None])
+        return self._update.start(sample.table, *windows, *[a for a in extras if a is not None])
+
+    def finish_update(self, started: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Waits for an update. Returns its metrics, and the error of each trained step."""
+        result = self._update.result(started)
         metrics, errors = result[: len(self.metric_totals)], result[len(self.metric_totals) :]
         if not math.isfinite(metrics[0]):
             raise RunError(
@@ -70,33 +84,39 @@ class Learner:
             )
         self.nb_updates += 1
         self.metric_totals += metrics
-        return metrics, errors.reshape(-1, len(sample.slots))
+        return metrics, errors
 
     def _update_graph(self, table: Tensor, *arrays: Tensor) -> Tensor:
-        batch = self._unpack(table, arrays)
+        batch, objective, model = (
+            self._unpack(table, arrays),
+            self.rules.objective,
+            self.online.model,
+        )
         evaluate = self._over_sequences if self.online.state_size else self._over_pairs
-        trained_q, legal, next_values = evaluate(batch)
-        targets = ops.stop_gradient(table[RETURN] + table[DISCOUNT] * next_values)
+        trained, legal, later = evaluate(batch)
 
         def loss_of_weights() -> tuple[Tensor, Any]:
-            q_values = trained_q()
-            predictions = chosen(q_values, table[ACTION])
-            loss = ops.mean(table[WEIGHT] * huber(predictions - targets, self.rules.delta_clip))
-            return loss + sum(self.online.model.losses), (q_values, predictions)
+            outputs = trained()
+            comparison = objective.compare(
+                chosen(outputs, table[ACTION]),
+                returns=table[RETURN],
+                discounts=table[DISCOUNT],
+                later=ops.stop_gradient(later),
+            )
+            loss = ops.mean(table[WEIGHT] * comparison.losses)
+            return loss + sum(model.losses), (outputs, comparison)
 
-        loss, (q_values, predictions), gradients = backend.value_and_gradients(
-            loss_of_weights, self.online.model
-        )
-        self.optimizer.apply(gradients, self.online.model.trainable_variables)
+        loss, (outputs, comparison), gradients = backend.value_and_gradients(loss_of_weights, model)
+        self.optimizer.apply(gradients, model.trainable_variables)
         if self.rules.soft_update:
             self._move_target(self.rules.soft_update)
 
         real = ops.cast(table[WEIGHT] > 0, "float32")
-        best = best_value(values=q_values, preferences=None, legal=legal)
-        pair = [ops.reshape(each * real, (-1, 1)) for each in (targets, predictions)]
+        _, errors, *pair = (ops.reshape(each * real, (-1, 1)) for each in comparison)
+        best = best_value(values=objective.q_values(outputs), preferences=None, legal=legal)
         metrics = [loss, *(_measure(metric, *pair) for metric in self._metrics)]
         metrics.append(ops.sum(best * real) / ops.sum(real))
-        return ops.concatenate([ops.stack(metrics), ops.abs(pair[0] - pair[1])[:, 0]])
+        return ops.concatenate([ops.stack(metrics), errors[:, 0]])
 
     def _unpack(self, table: Tensor, arrays: Sequence[Tensor]) -> _Inputs:
         nb_windows, nb_recurrent = len(self.online.windows), 2 * bool(self.online.state_size)
@@ -105,23 +125,24 @@ class Learner:
         if len(rest) > nb_recurrent:
             bit_values = np.array([128, 64, 32, 16, 8, 4, 2, 1], np.uint8)
             bits = ops.bitwise_and(rest[-1][..., None], bit_values)
-            nb_actions = self.online.model.outputs[0].shape[-1]
+            nb_actions = self.online.model.outputs[0].shape[1]
             legal = ops.equal(ops.reshape(bits, (*bits.shape[:2], -1))[..., :nb_actions], 0)
         return _Inputs(windows, table, legal, *rest[:nb_recurrent])
 
-    def _over_pairs(self, batch: _Inputs) -> tuple[Any, Tensor | None, Tensor]:
-        """A function for the Q-values to train, their masks, and the values to bootstrap from."""
+    def _over_pairs(self, batch: _Inputs) -> _Outputs:
         now, later = ([window[time] for window in batch.windows] for time in (0, 1))
-        next_values = best_value(
-            values=self.target(later, None)[0],
-            preferences=self.online(later, None)[0] if self.rules.double else None,
+        following = self.rules.objective.bootstrap(
+            target=self.target(later, None)[0],
+            online=self.online(later, None)[0] if self.rules.double else None,
             legal=None if batch.legal is None else batch.legal[1],
         )
         legal = None if batch.legal is None else batch.legal[:1]
-        return lambda: self.online(now, None, training=True)[0][None], legal, next_values[None]
+        return _Outputs(
+            lambda: self.online(now, None, training=True)[0][None], legal, following[None]
+        )
 
-    def _over_sequences(self, batch: _Inputs) -> tuple[Any, Tensor | None, Tensor]:
-        """The same for a recurrent network. Burn-in refreshes the stored state, with no loss."""
+    def _over_sequences(self, batch: _Inputs) -> _Outputs:
+        """For a recurrent network. Burn-in refreshes the stored state, with no loss."""
         begin, length = self.rules.recipe.burn_in, self.rules.recipe.sequence_length
         end = begin + length + self.rules.recipe.n_step
 
@@ -136,19 +157,17 @@ class Learner:
 
         _, warm = unroll(self.online, range(begin), batch.state)
         double = self.rules.double
-        values = best_value(
-            values=ops.stack(unroll(self.target, range(end), batch.state)[0][begin:]),
-            preferences=ops.stack(unroll(self.online, range(begin, end), warm)[0])
-            if double
-            else None,
+        values = self.rules.objective.bootstrap(
+            target=ops.stack(unroll(self.target, range(end), batch.state)[0][begin:]),
+            online=ops.stack(unroll(self.online, range(begin, end), warm)[0]) if double else None,
             legal=None if batch.legal is None else batch.legal[begin:],
         )
         reached = ops.cast(batch.table[SPAN], "int32") + ops.arange(length, dtype="int32")[:, None]
         trained = range(begin, begin + length)
-        return (
+        return _Outputs(
             lambda: ops.stack(unroll(self.online, trained, warm, training=True)[0]),
             None if batch.legal is None else batch.legal[begin : begin + length],
-            ops.take_along_axis(values, reached, axis=0),
+            ops.take_along_axis(values, widened(reached, like=values), axis=0),
         )
 
     def _move_target(self, share: float) -> Tensor:

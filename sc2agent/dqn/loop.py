@@ -37,8 +37,7 @@ class Loop:
                 dispatch("on_step_begin", age, {})
             view = driver.view()  # New, if a callback's test has cost us the open episodes.
         actions = self.actor.act(view)
-        step = driver.step(actions) if view.active.any() else _rest(view)
-        self.learn(view, actions, step)
+        step = self.advance(view, actions)
         if self.callbacks.watch_steps:
             self._report_steps(view, step)
         self.count(step)
@@ -47,7 +46,6 @@ class Loop:
             dispatch("on_score", episode)
             logs = {"episode_reward": episode.reward} | self.length_logs(episode.length)
             dispatch("on_episode_end", episode.number, logs)
-        driver.restart(~view.active)
         dispatch("on_progress")
         dispatch("on_rest")
 
@@ -67,7 +65,14 @@ class Loop:
     def finished(self) -> bool:
         return self.driver.finished
 
-    def learn(self, view: View, actions: Actions, step: Step) -> None: ...
+    def advance(self, view: View, actions: Actions) -> Step:
+        """Moves the active games, and restarts those that rested."""
+        step = self.driver.step(actions) if view.active.any() else _rest(view)
+        self.store(view, actions, step)
+        self.driver.restart(~view.active)
+        return step
+
+    def store(self, view: View, actions: Actions, step: Step) -> None: ...
     def count(self, step: Step) -> None: ...
 
     def step_logs(self) -> dict[str, Any]:

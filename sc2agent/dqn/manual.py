@@ -64,7 +64,8 @@ class ManualPlay:
             view.observations, view.ages, actions, rewards, view.active, terminated, view.masks,
             self._actor.state,
         )  # fmt: skip
-        metrics = agent.learn(moment)
+        agent.remember(moment)
+        metrics = agent.updates.finish(nb_steps=1)
         self._written, self._step_seen = agent.memory.nb_moments, agent.step
         return metrics
 

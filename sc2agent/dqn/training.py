@@ -28,7 +28,7 @@ class TrainingLoop(Loop):
         self.agent, self.last_step = agent, last_step
         self._continues_memory = False
         self._metrics: Any = None
-        self._learning = False
+        self._storing = False
         self.cleanup = ExitStack()
         """For what callbacks must undo when `fit` ends, however it ends."""
 
@@ -38,7 +38,7 @@ class TrainingLoop(Loop):
         Raises RunError if the network has diverged.
         """
         started = self.actor.windows is not None and self.agent.memory.nb_entries > 0
-        if not started or self._learning or self.driver.games.get_state() is not None:
+        if not started or self._storing or self.driver.games.get_state() is not None:
             return False
         self.agent.predict(self.actor.windows, self.actor.state)
         return True
@@ -46,17 +46,31 @@ class TrainingLoop(Loop):
     def finished(self) -> bool:
         return self.agent.step >= self.last_step or self.agent.stop_training
 
-    def learn(self, view: View, actions: Actions, step: Step) -> None:
+    def advance(self, view: View, actions: Actions) -> Step:
+        """The updates run on another core while the games move and draw what they show next."""
+        updates = self.agent.updates
         if not self._continues_memory:
             self.agent.memory.cut()
             self._continues_memory = True
+        try:
+            updates.start(int(np.count_nonzero(view.active)))
+            if self.callbacks.watch_games:
+                updates.wait()
+            step = super().advance(view, actions)
+            self.driver.view()
+            self._metrics = updates.finish(int(np.count_nonzero(step.moved)))
+        finally:
+            updates.abandon()
+        return step
+
+    def store(self, view: View, actions: Actions, step: Step) -> None:
         moment = Moment(
             view.observations, view.ages, actions, step.rewards, step.moved, step.terminated,
             view.masks, self.actor.state,
         )  # fmt: skip
-        self._learning = True
-        self._metrics = self.agent.learn(moment)
-        self._learning = False
+        self._storing = True
+        self.agent.remember(moment)
+        self._storing = False
 
     def count(self, step: Step) -> None:
         self.agent.step += int(np.count_nonzero(step.moved))

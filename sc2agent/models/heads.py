@@ -1,14 +1,14 @@
-"""The Q head of any Keras model: checking that it is linear, and making it dueling."""
+"""The Q head of any Keras model: checking that it is linear; dueling and distributional heads."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
-from keras import KerasTensor, layers, ops
+import numpy as np
+from keras import layers, ops
+from numpy.typing import NDArray
 
 from arcade_envs.errors import UsageError
-from sc2agent.models.encoding import join
-from sc2agent.models.network import input_structure
+from sc2agent.models.graph import Graph
 
 DUELING_TYPES = ("avg", "max", "naive")
 _BOUNDED = {
@@ -19,38 +19,8 @@ _REARRANGING = (
     layers.Activation, layers.Concatenate, layers.Cropping2D, layers.Dropout, layers.Flatten,
     layers.Identity, layers.Permute, layers.Reshape,
 )  # fmt: skip
-
-
-class _Call(NamedTuple):
-    operation: Any
-    inputs: list[KerasTensor]
-
-
-class _Graph:
-    """A model called afresh with its own layers, remembering what produced each tensor."""
-
-    def __init__(self, model: keras.Model) -> None:
-        self._producers: dict[int, _Call] = {}
-        self.model = keras.models.clone_model(
-            keras.Model(input_structure(model), model.outputs),
-            clone_function=lambda layer: layer,
-            call_function=self._call,
-        )
-
-    def _call(self, operation: Any, *arguments: Any, **options: Any) -> Any:
-        result = operation(*arguments, **options)
-        inputs = [each for each in keras.tree.flatten(arguments) if isinstance(each, KerasTensor)]
-        for tensor in keras.tree.flatten(result):
-            self._producers[id(tensor)] = _Call(operation, inputs)
-        return result
-
-    def last_calls(self, tensor: KerasTensor, through: Any) -> Iterator[_Call]:
-        """The calls that lead to a tensor, back to the first that `through` does not pass."""
-        if call := self._producers.get(id(tensor)):
-            yield call
-            if through(call.operation):
-                for earlier in call.inputs:
-                    yield from self.last_calls(earlier, through)
+_LOGITS = "return_logits"
+_MOST_SHAPED_ACTIONS = 64
 
 
 def _has_graph(model: Any) -> bool:
@@ -77,9 +47,7 @@ def with_graph(model: Any) -> keras.Model:
 
 
 def check_linear_head(model: keras.Model) -> None:
-    graph = _Graph(model)
-    calls = graph.last_calls(graph.model.outputs[0], lambda step: isinstance(step, _REARRANGING))
-    for operation, _ in calls:
+    for operation, _ in Graph(model).last_calls(lambda step: isinstance(step, _REARRANGING)):
         if _has_graph(operation):
             check_linear_head(operation)
         activation = getattr(operation, "activation", type(operation))
@@ -96,27 +64,33 @@ def dueling(model: keras.Model, dueling_type: str) -> keras.Model:
 
     Nothing is cut off, so the given model is trained whole and still picks the best action.
     """
-    graph = _Graph(model)
-    advantages, *next_state = graph.model.outputs
-    calls = graph.last_calls(advantages, lambda step: not getattr(step, "weights", None))
-    heads = [call for call in calls if getattr(call.operation, "weights", None)]
-    sources = {id(tensor): tensor for call in heads for tensor in call.inputs}
-    if any(isinstance(call.operation, keras.Model) for call in heads):
-        # A whole model hides its features, so the value needs a hidden layer of its own.
-        hidden = layers.Dense(64, "relu", kernel_initializer=keras.initializers.HeUniform(0))
-        features = hidden(join([layers.Flatten()(tensor) for tensor in sources.values()]))
-    else:
-        features = join([_as_vector(tensor) for tensor in sources.values()])
-    value = layers.Dense(1, kernel_initializer="zeros", name="state_value")(features)
+    graph = Graph(model)
+    value = layers.Dense(1, kernel_initializer="zeros", name="state_value")(graph.features())
     if dueling_type != "naive":
         reduce = ops.mean if dueling_type == "avg" else ops.max
-        value = value - reduce(advantages, axis=1, keepdims=True)
-    q_values = value + advantages
-    outputs = [q_values, *next_state] if next_state else q_values
-    return keras.Model(graph.model.input, outputs, name=model.name)
+        value = value - reduce(graph.output, axis=1, keepdims=True)
+    return graph.ending_in(value + graph.output)
 
 
-def _as_vector(features: KerasTensor) -> KerasTensor:
-    if len(features.shape) == 2:
-        return features
-    return ops.mean(features, axis=tuple(range(1, len(features.shape) - 1)))
+def distributional(model: keras.Model, atoms: NDArray[np.float32]) -> keras.Model:
+    """Gives each action a distribution over the atoms. The result's outputs are their means.
+
+    A new layer shapes one distribution for the state, and the model's outputs tilt it towards
+    high or low returns. A few actions get shapes of their own too; a map of pixels has too many.
+    """
+    graph = Graph(model)
+    features, nb_actions = graph.features(), graph.output.shape[1]
+    tilts = np.linspace(-1, 1, len(atoms), dtype=np.float32) * np.float32(len(atoms) / 10)
+    logits = ops.expand_dims(graph.output, -1) * tilts
+    for count in (1, nb_actions) if nb_actions <= _MOST_SHAPED_ACTIONS else (1,):
+        shapes = layers.Dense(count * len(atoms), kernel_initializer="zeros")(features)
+        logits += layers.Reshape((count, len(atoms)))(shapes)
+    chances = ops.softmax(layers.Identity(name=_LOGITS)(logits))
+    return graph.ending_in(ops.sum(chances * atoms, axis=-1))
+
+
+def logits_of(model: keras.Model) -> keras.Model:
+    """A distributional model as it is trained: the same weights, with logits for Q-values."""
+    graph = Graph(model)
+    calls = graph.last_calls(lambda step: step.name != _LOGITS)
+    return graph.ending_in(next(call.inputs[0] for call in calls if call.operation.name == _LOGITS))

@@ -110,9 +110,9 @@ class SequentialMemory:
             sample.table[ring.WEIGHT] *= weights
         return sample
 
-    def learned(self, sample: Sample, errors: NDArray[Any]) -> None:
+    def learned(self, slots: Slots, errors: NDArray[Any]) -> None:
         assert self.store
-        self.sampler.learned(self.store, sample.slots, errors)
+        self.sampler.learned(self.store, slots, errors)
 
     def _gather(self, store: Store, slots: Slots, recipe: Recipe) -> Sample:
         trained = slots

@@ -24,8 +24,10 @@ from sc2agent.runs.settings import MODEL_SIZES, MODELS, Settings
 _PASSED_ON = (
     "enable_double_dqn", "dueling_type", "gamma", "batch_size", "nb_steps_warmup", "train_interval",
     "memory_interval", "target_model_update", "delta_clip", "n_step", "sequence_length", "burn_in",
-    "seed",
+    "reward_scale", "seed",
 )  # fmt: skip
+_ADDING_LAYERS = ("enable_dueling_network", "enable_noisy_network", "nb_atoms", "v_min", "v_max")
+"""A saved model has those layers already."""
 _COPIES_OF_WEIGHTS = 8  # target, gradient, the optimizer's two, and a checkpoint's four
 
 
@@ -34,7 +36,7 @@ def new_agent(settings: Settings, games: GameBatch) -> DQNAgent:
     processor = make_processor(settings, games)
     keras.utils.set_random_seed(settings.seed)
     model = build_model(settings, _task(settings, games, processor))
-    agent = _agent(settings, games, model, processor, settings.enable_dueling_network)
+    agent = _agent(settings, games, model, processor, _PASSED_ON + _ADDING_LAYERS)
     _check_training_fits(agent)
     agent.compile(_optimizer(settings))
     return agent
@@ -50,7 +52,7 @@ def saved_agent(settings: Settings, games: GameBatch, path: Path) -> DQNAgent:
         if names_a_module(settings.model):
             cure = f"If you trust that code, add --model={settings.model} to rebuild it."
         raise UsageError(f"{path} cannot be opened safely. {cure}") from error
-    agent = _agent(settings, games, model, make_processor(settings, games), dueling=False)
+    agent = _agent(settings, games, model, make_processor(settings, games), _PASSED_ON)
     agent_files.restore_processor(agent, note)
     return agent
 
@@ -101,7 +103,7 @@ def _agent(
     games: GameBatch,
     model: keras.Model,
     processor: Processor | None,
-    dueling: bool,
+    passed_on: tuple[str, ...],
 ) -> DQNAgent:
     sampler = None
     if settings.prioritized_replay:
@@ -114,11 +116,10 @@ def _agent(
     return DQNAgent(
         model,
         _policy(settings),
-        enable_dueling_network=dueling,
         nb_actions=count_actions(games),
         memory=memory,
         processor=processor,
-        **{name: getattr(settings, name) for name in _PASSED_ON},
+        **{name: getattr(settings, name) for name in passed_on},
     )
 
 

@@ -78,7 +78,12 @@ class Settings:
     enable_double_dqn: bool = _setting(True, "The online network picks the action to bootstrap on.")
     enable_dueling_network: bool = _setting(True, "Learn a state value and advantages apart.")
     dueling_type: str = _setting("avg", "What is taken off.", choices=("avg", "max", "naive"))
+    enable_noisy_network: bool = _setting(False, "Explore by learned noise on the dense layers.")
+    nb_atoms: int = _setting(0, "Learn a distribution over this many returns; 0 for none.", 0, 1000)
+    v_min: float = _setting(-10.0, "The lowest of those returns.", -math.inf)
+    v_max: float = _setting(10.0, "The highest of those returns.", -math.inf)
     gamma: float = _setting(0.99, "Discount per decision.", 0, 1)
+    reward_scale: float = _setting(1.0, "Scales what is learned from, and so the Q-values.", 1e-9)
     n_step: int = _setting(3, "Rewards summed before bootstrapping.", 1)
     batch_size: int = _setting(128, "Transitions per update.", 1)
     nb_steps_warmup: int = _setting(1000, "Steps before the first update.")
@@ -142,6 +147,8 @@ def idle_settings(settings: Settings) -> dict[str, str]:
             "priority_alpha priority_beta priority_beta_steps",
         ),
         (not settings.enable_dueling_network, "--enable_dueling_network", "dueling_type"),
+        (not settings.nb_atoms, "--nb_atoms", "v_min v_max"),
+        (bool(settings.nb_atoms), "--nb_atoms=0", "delta_clip"),
         (not settings.learning_rate_steps, "--learning_rate_steps", "learning_rate_final"),
         (has_no_memory, "a recurrent --model", "sequence_length burn_in"),
         (settings.policy != "eps_greedy", "--policy=eps_greedy", "max_hold"),

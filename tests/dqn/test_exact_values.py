@@ -82,6 +82,13 @@ def test_rewards_are_discounted(settings):
     assert q_table(agent, 3) == pytest.approx(np.array([[8.1, 1], [9, -1], [10, 0]]), abs=0.05)
 
 
+def test_scaled_rewards_change_the_values_and_not_the_score():
+    game = TableGame([[(40, None)]])
+    agent = table_agent(game, reward_scale=0.05, updates=100)
+    assert set(agent.fit(game, 120, verbose=0).history["episode_reward"]) == {40}
+    assert q_table(agent, 1)[0, 0] == pytest.approx(2, abs=0.01)
+
+
 @pytest.mark.parametrize("n_step", [1, 3])
 @pytest.mark.parametrize("cut_by", ["game", "agent"])
 def test_a_timeout_is_not_a_death(cut_by, n_step):

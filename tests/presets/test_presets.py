@@ -21,6 +21,9 @@ CASES = [
     *(f"--preset={name}-article" for name in ("snake", "jet", "flappy", "sc2")),
     "--env=Snake --env_option=obs=pixels",
     "--env=Blackjack-v1",
+    "--env=Jet --preset=rainbow",
+    "--env=MoveToBeacon --preset=rainbow --env_option=screen=12",
+    "--env=CartPole-v1 --preset=rainbow --model=cnn_lstm --sequence_length=2 --n_step=2",
 ]
 
 

@@ -83,7 +83,7 @@ def test_priorities_set_the_chances_and_the_weights():
     for frame in range(4):
         memory.append(frame, 0, 0.0, False)
     first = memory.draw(Recipe(3, 1.0))._replace(slots=np.arange(3))
-    memory.learned(first, np.array([[1.0, 4.0, 25.0]]))
+    memory.learned(first.slots, np.array([[1.0, 4.0, 25.0]]))
     sample = memory.draw(Recipe(20_000, 1.0))
     assert np.bincount(sample.slots) / 20_000 == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
     assert sample.table[WEIGHT, 0] == pytest.approx(np.array([1, 0.5, 0.2])[sample.slots], 1e-3)

@@ -2,7 +2,10 @@
 
 `Compiled(function, model, variables)` is a function of NumPy arrays that runs as one graph, traced
 once per set of shapes. It returns one array, and may read and assign the model's variables and
-the further ones listed. `value_and_gradients(function, model)` gives a function's loss, its other
+the further ones listed. Its `start` returns at once and leaves the work to another thread; until
+`result` has waited for that, nothing but another `start` may touch those variables.
+
+`value_and_gradients(function, model)` gives a function's loss, its other
 result, and the loss's gradient for each trainable variable.
 """
 

@@ -40,11 +40,17 @@ class Compiled:
         self._function = jax.jit(pure)
 
     def __call__(self, *arrays: Any) -> Any:
+        return self.result(self.start(*arrays))
+
+    def start(self, *arrays: Any) -> Any:
         # `value` and `assign` check and convert, which costs more than a small update.
         result, changes = self._function([each._value for each in self._variables], *arrays)
         for index, value in changes.items():
             self._variables[index]._value = value
-        return np.array(result)
+        return result
+
+    def result(self, started: Any) -> Any:
+        return np.array(started)
 
 
 def value_and_gradients(

@@ -1,10 +1,12 @@
 """TensorFlow graphs capture the variables that they use, so they need no list of them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.python.eager import context, executor
 
 OutOfMemory = tf.errors.ResourceExhaustedError
 
@@ -12,7 +14,7 @@ _FASTER_UNDER_XLA = (
     keras.layers.Activation, keras.layers.Concatenate, keras.layers.Dense, keras.layers.Dropout,
     keras.layers.Flatten, keras.layers.InputLayer, keras.layers.LayerNormalization,
     keras.layers.LSTMCell, keras.layers.Permute, keras.layers.ReLU, keras.layers.Rescaling,
-    keras.layers.Reshape,
+    keras.layers.Reshape, keras.layers.GaussianNoise,
 )  # fmt: skip
 
 
@@ -35,12 +37,29 @@ class Compiled:
     ) -> None:
         self._function = tf.function(function, jit_compile=_suits_xla(model), autograph=False)
         self._graphs: dict[Any, Any] = {}
+        self._background: Any = None
 
     @property
     def nb_traces(self) -> int:
         return len(self._graphs)
 
     def __call__(self, *arrays: Any) -> Any:
+        return self._bind(arrays)()[0].numpy()
+
+    def start(self, *arrays: Any) -> Any:
+        call, eager = self._bind(arrays), context.context()
+        # A Python thread would wait for the GIL. The executor's own thread needs none.
+        self._background = self._background or executor.new_executor(enable_async=True)
+        usual, eager.executor = eager.executor, self._background
+        try:
+            return call()[0]
+        finally:
+            eager.executor = usual
+
+    def result(self, started: Any) -> Any:
+        return started.numpy()
+
+    def _bind(self, arrays: Sequence[Any]) -> Callable[[], Any]:
         signature = tuple([(array.shape, array.dtype) for array in arrays])
         if signature not in self._graphs:
             specs = [tf.TensorSpec(shape, dtype) for shape, dtype in signature]
@@ -49,7 +68,7 @@ class Compiled:
             # small network does.
             self._graphs[signature] = graph.inference_fn.call_flat, graph.captured_inputs
         call, variables = self._graphs[signature]
-        return call(*map(tf.constant, arrays), *variables)[0].numpy()
+        return partial(call, *map(tf.constant, arrays), *variables)
 
 
 def value_and_gradients(
