@@ -30,6 +30,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _BASELINE_DASHES: dict[str, Any] = {"random": (0, (1, 2)), "scripted": (0, (6, 3))}
+_CORNER: dict[str, Any] = {"va": "top", "color": GREY, "fontsize": 9}
 _MOST_STRETCH = 3
 
 
@@ -64,6 +65,8 @@ def draw_baselines(
             handles.append(line)
         else:
             handles.append(remark(f"{label} (off the chart)"))
+            if not upright:
+                panels[0].text(0.015, 0.99, f"↑ {label}", **_CORNER, transform=panels[0].transAxes)
     panels[0].autoscale(axis="x" if upright else "y")
     return handles
 

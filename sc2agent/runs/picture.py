@@ -35,7 +35,7 @@ def save_picture(folder: RunFolder, title: str, results: Results, remarks: Seque
 def draw(scores: Floats, title: str, results: Results, remarks: Sequence[str]) -> Figure:
     """Its cost does not grow with the run: it draws a sample of the games, and a mean of all."""
     figure = Figure(figsize=(9, 5.2))
-    figure.subplots_adjust(left=0.09, right=0.97, top=0.92, bottom=0.23)
+    figure.subplots_adjust(left=0.09, right=0.97, top=0.92, bottom=0.25)
     axes, count, colour = figure.subplots(), len(scores), charts.COLOURS[0]
     axes.set(xlabel="Games played in training", ylabel="Score", xlim=(0, max(count, 1) * 1.02))
     axes.set_title(f"{title}: {count:,} games in {results.step:,} steps")
