@@ -42,15 +42,15 @@ def noisy(model: keras.Model) -> keras.Model:
     return result
 
 
-class _AlwaysOn(layers.GaussianNoise):
-    """Draws from another noise layer's stream, which checkpoints keep. It is never saved."""
+class _AlwaysOn(layers.Wrapper):
+    """It is never saved, so it need not be a stock layer."""
 
-    def __init__(self, noise: layers.GaussianNoise) -> None:
-        super().__init__(noise.stddev, seed=0)
-        self.seed_generator = noise.seed_generator
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        return input_shape
 
     def call(self, inputs: Any) -> Any:
-        return super().call(inputs, training=True)
+        # Calling the layer itself would pass `training` on to the dropout after it.
+        return self.layer.call(inputs, training=True)
 
 
 def with_noise_on(model: keras.Model) -> keras.Model:

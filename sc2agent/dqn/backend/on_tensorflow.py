@@ -23,7 +23,7 @@ def _suits_xla(model: keras.Model) -> bool:
     return all(
         _suits_xla(layer)
         if isinstance(layer, keras.Model)
-        else isinstance(layer, _FASTER_UNDER_XLA)
+        else isinstance(getattr(layer, "layer", layer), _FASTER_UNDER_XLA)
         for layer in model.layers
     )
 
