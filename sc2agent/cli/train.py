@@ -16,13 +16,14 @@ from sc2agent.dqn.adapters import count_actions
 from sc2agent.replay.limits import check_long_enough
 from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import make_games, names_a_module, title_of
+from sc2agent.runs.games import GameMaker, make_games, names_a_module, title_of
 from sc2agent.runs.settings import Settings, idle_settings
 
 if TYPE_CHECKING:
     from sc2agent.runs.train import Result
 
 _CODE_FLAGS = ("env", "model", "processor")
+_PLAYER_FLAGS = ("env", "processor")
 _LIFTED = {"target_score": "--target_score=", "max_episodes": "--max_episodes=0"}
 
 
@@ -31,21 +32,43 @@ def run(arguments: list[str]) -> int:
     given = flagfiles.read(flag_values, arguments)
     flagfiles.apply(flag_values, given)
     with flagfiles.tracing_to_files(given):
-        settings, named_folder, is_new = _resolve(flag_values, given)
-        # The replay checks this too, but only once the games are made, which can take minutes.
-        check_long_enough(
-            settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
-        )
-        with closing(make_games(settings, settings.num_envs)) as games:
-            count_actions(games)
-            folder = named_folder or RunFolder.create_unused(settings.env)
-            with folder.claimed(to_flag_file(settings), is_new), _explained(settings, folder):
-                framework.load_quietly()
-                from sc2agent.runs.train import train
-
-                result = train(settings, games, folder, fixed_flags(settings))
-            _summarize(result, title_of(settings, games), settings, folder)
+        settings, folder, is_new = _resolve(flag_values, given)
+        check_replay(settings)
+        with _game_maker(flag_values.ray_address) as make:
+            train_in(folder, settings, is_new, make, flag_values.ray_address)
     return 0
+
+
+def train_in(
+    named_folder: RunFolder | None,
+    settings: Settings,
+    is_new: bool,
+    make: GameMaker = make_games,
+    ray_address: str = "",
+    began: float | None = None,
+) -> str:
+    """Returns a sentence on the outcome. `ray_address` is for the commands that this suggests."""
+    with closing(make(settings, settings.num_envs)) as games:
+        count_actions(games)
+        folder = named_folder or RunFolder.create_unused(settings.env)
+        again = _command("train", settings, folder, _CODE_FLAGS, ray_address=ray_address)
+        with folder.claimed(to_flag_file(settings), is_new), _explained(folder, again):
+            framework.load_quietly()
+            from sc2agent.runs.train import train
+
+            result = train(
+                settings, games, folder, fixed_flags(settings), make_games=make, began=began
+            )
+        title = title_of(settings, games)
+        _summarize(result, title, settings, folder, again)
+    return f"{result.fresh.mean:,.2f} on fresh episodes of {title}, after {result.step:,} steps."
+
+
+def check_replay(settings: Settings) -> None:
+    """The replay checks this too, but only once the games are made, which can take minutes."""
+    check_long_enough(
+        settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
+    )
 
 
 def _define_flags() -> flags.FlagValues:
@@ -53,8 +76,23 @@ def _define_flags() -> flags.FlagValues:
     flags.DEFINE_string("preset", "", "Named settings from `sc2agent list`.", flag_values)
     text = "Where the run goes, or the run to continue. Default: a new folder under runs/."
     flags.DEFINE_string("run_dir", "", text, flag_values)
+    # Not a setting, so a run neither stores it nor can name an address to connect to.
+    text = "Play the games on Ray workers: local, auto, or a cluster's HOST:PORT."
+    flags.DEFINE_string("ray_address", "", text, flag_values)
     define_settings(flag_values)
     return flag_values
+
+
+@contextmanager
+def _game_maker(ray_address: str) -> Iterator[GameMaker]:
+    if not ray_address:
+        yield make_games
+        return
+    from sc2agent.cluster.connection import connected
+    from sc2agent.cluster.games import make_remote_games
+
+    with connected(ray_address):
+        yield make_remote_games
 
 
 def _resolve(
@@ -62,26 +100,34 @@ def _resolve(
 ) -> tuple[Settings, RunFolder | None, bool]:
     """The settings, the folder if one is named, and whether the run is a new one."""
     preset = layering.named_preset(flag_values.preset) if flag_values.preset else []
-    given = preset + layering.only_settings(given)
+    given = layering.only_settings(given)
     folder = RunFolder(flag_values.run_dir) if flag_values.run_dir else None
     if folder and folder.holds_a_run():
-        stored = layering.stored_flags(folder)
-        settings = layering.resolve(stored + given)
-        _check_unchanged(layering.resolve(stored), settings, folder)
-        layering.check_imports_were_asked_for(settings, given, _CODE_FLAGS)
+        settings = layering.resolve(layering.stored_flags(folder) + preset + given)
+        check_unchanged(folder, settings)
+        layering.check_imports_were_asked_for(settings, preset + given, _CODE_FLAGS)
         return settings, folder, False
-    wanted = layering.resolve(given)
-    if folder and not wanted.env:
+    if folder and not layering.resolve(preset + given).env:
         raise UsageError(f"{folder.path} holds no run to continue. To start one, add --env=NAME.")
-    defaults = layering.game_defaults(wanted)
-    settings, usual = layering.resolve(defaults + given), layering.resolve(defaults + preset)
-    for name, needs in idle_settings(settings).items():
-        if getattr(settings, name) != getattr(usual, name):
-            print(f"Note: --{name} has no effect without {needs}.", file=sys.stderr)
+    settings, notes = new_settings(preset, given)
+    for note in notes:
+        print(note, file=sys.stderr)
     return settings, folder, True
 
 
-def _check_unchanged(stored: Settings, wanted: Settings, folder: RunFolder) -> None:
+def new_settings(preset: list[Assignment], given: list[Assignment]) -> tuple[Settings, list[str]]:
+    """A new run's settings, and a note on each given flag that has no effect."""
+    defaults = layering.game_defaults(layering.resolve(preset + given)) + preset
+    settings, usual = layering.resolve(defaults + given), layering.resolve(defaults)
+    return settings, [
+        f"Note: --{name} has no effect without {needs}."
+        for name, needs in idle_settings(settings).items()
+        if getattr(settings, name) != getattr(usual, name)
+    ]
+
+
+def check_unchanged(folder: RunFolder, wanted: Settings) -> None:
+    stored = layering.resolve(layering.stored_flags(folder))
     changes = differences(fixed_flags(stored), fixed_flags(wanted))
     if wanted.nb_steps < min(stored.nb_steps, step := folder.saved_step() or 0):
         changes.append(
@@ -97,9 +143,8 @@ def _check_unchanged(stored: Settings, wanted: Settings, folder: RunFolder) -> N
 
 
 @contextmanager
-def _explained(settings: Settings, folder: RunFolder) -> Iterator[None]:
+def _explained(folder: RunFolder, again: str) -> Iterator[None]:
     """Tells the user of a run that stops early what is left of it, and how to go on."""
-    again = _command("train", settings, folder, _CODE_FLAGS)
     try:
         yield
     except (KeyboardInterrupt, SystemExit):
@@ -119,7 +164,9 @@ def _explained(settings: Settings, folder: RunFolder) -> Iterator[None]:
         raise RunError(message) from error
 
 
-def _summarize(result: "Result", title: str, settings: Settings, folder: RunFolder) -> None:
+def _summarize(
+    result: "Result", title: str, settings: Settings, folder: RunFolder, again: str
+) -> None:
     print()
     if not result.nb_updates:
         print(f"Nothing was learned: --nb_steps_warmup is {settings.nb_steps_warmup:,}.")
@@ -128,17 +175,23 @@ def _summarize(result: "Result", title: str, settings: Settings, folder: RunFold
     more = [_LIFTED[name] for name in result.limits_reached if name in _LIFTED]
     if result.step >= settings.nb_steps:
         more.append(f"--nb_steps={2 * settings.nb_steps}")
+    picture = f", and its picture is {result.picture}" if result.picture else ""
+    path = f"./{folder.path}" if str(folder.path).startswith("-") else str(folder.path)
     print(
         f"Best agent on {title}: step {result.best.step:,}. It scored {result.best.score:,.2f} "
         f"in evaluation, and {result.fresh.mean:,.2f} on {settings.eval_episodes} fresh episodes.\n"
-        f"The run is in {folder.path}. Next:\n"
-        f"  {_command('test', settings, folder, ('env', 'processor'))}\n"
+        f"The run is in {folder.path}{picture}. Next:\n"
+        f"  {_command('watch', settings, folder, _PLAYER_FLAGS)}\n"
+        f"  {_command('test', settings, folder, _PLAYER_FLAGS)}\n"
+        f"  sc2agent report {shlex.quote(path)} --out={shlex.quote(f'{path}/report.html')}\n"
         f"  tensorboard --logdir={shlex.quote(str(folder.tensorboard))}\n"
-        f"  {' '.join([_command('train', settings, folder, _CODE_FLAGS), *more])}"
+        f"  {' '.join([again, *more])}"
     )
 
 
-def _command(name: str, settings: Settings, folder: RunFolder, needed: tuple[str, ...]) -> str:
+def _command(
+    name: str, settings: Settings, folder: RunFolder, needed: tuple[str, ...], **more: str
+) -> str:
     code = {flag: value for flag in needed if names_a_module(value := getattr(settings, flag))}
-    values = {"run_dir": str(folder.path)} | code
+    values = {"run_dir": str(folder.path)} | code | {k: v for k, v in more.items() if v}
     return " ".join([f"sc2agent {name}", *(f"--{k}={shlex.quote(v)}" for k, v in values.items())])

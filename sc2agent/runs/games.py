@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,9 @@ _GYMNASIUM_ARGUMENTS = {
 }  # fmt: skip
 _BYTES_TO_JUDGE_BY = 50e6
 
+GameMaker = Callable[[Settings, int], GameBatch]
+"""`make_games`, or one that puts the games elsewhere."""
+
 
 def canonical_name(env: str) -> str:
     """The short name of a built-in game, however it was spelt; the latest id of a Gymnasium one."""
@@ -43,12 +47,17 @@ def names_a_module(value: str) -> bool:
     return ":" in value
 
 
+def search_working_folder() -> None:
+    """Lets imports find modules there, after all the installed ones."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 def import_named(flag: str, name: str) -> Any:
     """The object that `module:name` stands for. The working folder is searched too."""
     if not names_a_module(name):  # Only this form is checked before a stored run's flags are used.
         raise UsageError(f"--{flag}={name} names no module. Write it as module:name.")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_working_folder()
     try:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

@@ -1,0 +1,85 @@
+"""What a Ray worker does for a sweep. One process makes many runs, one after another."""
+
+import gc
+import time
+import traceback
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from sc2agent.cli import framework
+from sc2agent.cli.train import train_in
+from sc2agent.cluster.storage import check_seen_here
+from sc2agent.runs.folder import RunFolder
+from sc2agent.runs.games import make_games
+from sc2agent.runs.settings import Settings
+
+_SECONDS_FOR_LOST_WORKER = 60
+
+
+class Run(NamedTuple):
+    name: str
+    """Its folder, within the sweep's."""
+    settings: Settings
+    mark: Path
+    """A file in the sweep's folder, which only a machine that shares it can see."""
+
+    @property
+    def folder(self) -> RunFolder:
+        return RunFolder(self.mark.parent / self.name)
+
+    @property
+    def log(self) -> Path:
+        return self.mark.parent / f"{self.name}.log"
+
+
+def rehearse(run: Run) -> None:
+    """Builds the games and the agent, which raises what training would raise as it began."""
+    _load_framework()
+    from sc2agent.runs.assembly import new_agent
+    from sc2agent.runs.train import load_initial_weights
+
+    with closing(make_games(run.settings, run.settings.num_envs)) as games:
+        agent = new_agent(run.settings, games)
+    if run.settings.initial_weights and run.folder.saved_step() is None:
+        load_initial_weights(agent, Path(run.settings.initial_weights).expanduser())
+
+
+def perform(run: Run) -> str:
+    """Trains or continues, as `train` does. Returns a sentence on how it went."""
+    check_seen_here(run.mark)  # The machine may have joined since the sweep began.
+    folder = run.folder
+    _wait_until_free(folder)
+    _load_framework()
+    run.log.parent.mkdir(exist_ok=True)
+    if run.log.is_symlink():
+        run.log.unlink()
+    with (
+        run.log.open("a", buffering=1, encoding="utf-8") as log,
+        redirect_stdout(log),
+        redirect_stderr(log),
+    ):
+        try:
+            is_new = not folder.holds_a_run()
+            return train_in(folder, run.settings, is_new, began=time.time())
+        except Exception:
+            traceback.print_exc()
+            raise
+
+
+def _load_framework() -> None:
+    """As a new process would find it: with no earlier run's graphs, or count of layers."""
+    framework.load_quietly()
+    import keras
+
+    keras.backend.clear_session(free_memory=False)
+    gc.collect()
+
+
+def _wait_until_free(folder: RunFolder) -> None:
+    """A worker that Ray has given up on may take a moment to end, and holds the run till then."""
+    if (lock := folder.path / ".lock").exists():
+        with suppress(Timeout), FileLock(lock, timeout=_SECONDS_FOR_LOST_WORKER):
+            pass
