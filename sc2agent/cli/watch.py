@@ -80,7 +80,7 @@ def _watch(choice: AgentChoice, values: flags.FlagValues) -> None:
             screen.show(composer.compose(scene), seconds)
 
         pace = Pace.of(games.render_fps * speed, fps)
-        camera = Camera(games, partial(games.render, 0), show, pace, seconds, values.skip)
+        camera = Camera(games, composer.draw_game, show, pace, seconds, values.skip)
         nb_episodes = values.nb_episodes or ENDLESS
         film(choice.load(games), games, settings, camera, nb_episodes, values.seed)
         if not camera.seconds and len(camera.scores) == nb_episodes:

@@ -5,7 +5,6 @@ import io
 import sys
 import time
 import warnings
-from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -21,12 +20,10 @@ from sc2agent.dqn.adapters import count_actions
 from sc2agent.runs.games import BUILT_IN_IDS, make_games
 from sc2agent.runs.scoring import score_player
 from sc2agent.runs.settings import Settings
-from sc2agent.starcraft.env import Minigames
 from sc2agent.watch.camera import Camera, Cut, Listener, Pace, Scene
 from sc2agent.watch.clips import Gif
 from sc2agent.watch.frames import Composer
 from sc2agent.watch.gymnasium_games import DrawnGames, options_for_drawing
-from sc2agent.watch.minigames import sketch
 
 ENDLESS = 10**9
 """More episodes than anyone will watch."""
@@ -89,9 +86,7 @@ def _logged_clip(agent: Any, settings: Settings, like: GameBatch) -> Summary.Ima
             if time.monotonic() > deadline:
                 raise Cut
 
-        draw: Callable[[], Any] = partial(games.render, 0)
-        if isinstance(games, Minigames):
-            draw = partial(sketch, games)
+        draw = partial(composer.draw_game, is_sketch=True)
         pace = Pace.of(games.render_fps, _LOGGED_FPS)
         camera = Camera(games, draw, show, pace, _LOGGED_SECONDS)
         film(agent, games, settings, camera, ENDLESS, settings.seed)

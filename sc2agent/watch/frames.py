@@ -3,6 +3,7 @@
 from PIL import Image, ImageDraw
 
 from arcade_envs.batch import GameBatch
+from arcade_envs.pixels import Pixels
 from sc2agent.starcraft.env import Minigames
 from sc2agent.watch import minigames
 from sc2agent.watch.camera import Scene
@@ -47,6 +48,11 @@ class Composer:
         subtitle = f"{games.engine_label} | {player}" if games.engine_label else player
         self._panel = Panel(env, subtitle, commands, needed, self._height / needed)
         self._game_size: tuple[int, int] | None = None
+
+    def draw_game(self, is_sketch: bool = False) -> Pixels:
+        if isinstance(self._games, Minigames):
+            return minigames.paint(self._games, self._height, is_sketch)
+        return self._games.render(0)
 
     def compose(self, scene: Scene) -> Image.Image:
         picture, maps = Image.fromarray(scene.picture), []

@@ -1,6 +1,6 @@
-"""What is special to a minigame's picture: maps of Q-values, the chosen pixel, and a sketch."""
+"""What is special to a minigame's picture: maps of Q-values, the chosen pixel, quick painting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,8 @@ HEAT = np.stack(
     axis=1,
 ).astype(np.uint8)
 """RGBA, from a map's lowest Q-value to its highest."""
-_SKETCH_SIDE = 120
+_SKETCH_SIDE, _LEAST_SIDE = 120, 600
+_PLAIN_GROUND = {"visibility_map": VISIBLE, "pathable": 1, "effects": 0, "camera": 0}
 
 
 class QMap(NamedTuple):
@@ -70,11 +71,11 @@ def overlay(picture: Image.Image, games: Minigames, maps: Sequence[QMap]) -> Non
         layer.paste((0, 0, 0, 0), (left, top, left + size, top + size))
         for each in maps:
             if each.surface == surface:
-                layer.paste(_paint(each, size, picture.height - top), (left, top))
+                layer.paste(_paint_map(each, size, picture.height - top), (left, top))
     picture.paste(layer, mask=layer)
 
 
-def _paint(q_map: QMap, size: int, shown_height: int) -> Image.Image:
+def _paint_map(q_map: QMap, size: int, shown_height: int) -> Image.Image:
     shades = np.zeros((q_map.side, q_map.side), int)
     if q_map.q_values is not None and (spread := np.ptp(q_map.q_values)):
         # Squaring spends the colours on the best pixels, and leaves the rest of the game in view.
@@ -95,24 +96,26 @@ def _mark(pen: ImageDraw.ImageDraw, x: float, y: float, radius: float) -> None:
             pen.line(ends, colour, 2 + 2 * grown)
 
 
-class _Sketcher:
-    """Stands in for an engine: its units in few pixels, on plain ground."""
+class _CoarseEngine:
+    """Stands in for an engine when a picture is painted, giving layers of fewer pixels."""
 
-    _GROUND = (("visibility_map", VISIBLE), ("pathable", 1), ("effects", 0), ("camera", 0))
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self.status, self.label = engine, engine.status, engine.label
+    def __init__(self, engine: Engine, side: int, constant: Mapping[str, int]) -> None:
+        self._engine, self._side, self._constant = engine, side, constant
+        self.status, self.label = engine.status, engine.label
 
     def picture_layers(self, game: int, surface: str, names: Sequence[str], size: int) -> Layers:
-        ground = dict(self._GROUND)
-        of_units = [name for name in names if name not in ground]
-        layers = self._engine.picture_layers(game, surface, of_units, min(size, _SKETCH_SIDE))
-        drawn = {name: np.full_like(layers[0], value) for name, value in ground.items()}
-        drawn |= zip(of_units, layers, strict=True)
+        asked = [name for name in names if name not in self._constant]
+        layers = self._engine.picture_layers(game, surface, asked, min(size, self._side))
+        drawn = {name: np.full_like(layers[0], value) for name, value in self._constant.items()}
+        drawn |= zip(asked, layers, strict=True)
         return np.stack([drawn[name] for name in names])
 
 
-def sketch(games: Minigames) -> Pixels:
-    """Like `games.render(0)`, but far quicker, and it needs no kernel that training does not."""
-    sketcher: Any = _Sketcher(games.engine)
-    return draw_picture(sketcher, 0, games.minigame)
+def paint(games: Minigames, height: int, is_sketch: bool) -> Pixels:
+    """Like `games.render(0)`, with no more detail than a frame of this height shows.
+
+    A sketch is far quicker, and leaves out the ground, whose kernel training never compiles.
+    """
+    detail = (_SKETCH_SIDE, _PLAIN_GROUND) if is_sketch else (max(_LEAST_SIDE, height), {})
+    engine: Any = _CoarseEngine(games.engine, *detail)
+    return draw_picture(engine, 0, games.minigame)

@@ -24,7 +24,7 @@ _WIDTHS, _ROW_HEIGHTS, _LABEL_SIZE = (190, 330), (15, 34), 13
 _MOST_ROWS = 28
 _TRACE_FRAMES, _TRACE_HEIGHTS = 80, (56, 120)
 _SHORTEST_BAR = 0.04
-_NARROWING = 0.06  # the share of its slack that the bars' scale gives up per frame
+_FADING = 0.9  # what is left, a frame later, of the gap that set the bars' scale
 
 
 class Command(NamedTuple):
@@ -77,7 +77,7 @@ class Panel:
         width = float(np.clip(max(labels, heading) + 2 * _MARGIN, *_WIDTHS))
         self.size = round(width * scale), round(height * scale)
         self._right = width - _MARGIN
-        self._range = np.inf, -np.inf
+        self._widest_gap = 0.0
         self._trace: deque[float] = deque(maxlen=_TRACE_FRAMES)
 
     def draw(self, scene: Scene, maps: Sequence[QMap]) -> Image.Image:
@@ -140,11 +140,10 @@ class Panel:
         self._pen.line(points.ravel().tolist(), _LINE, max(1, round(1.5 * self._scale)))
 
     def _lengths(self, values: NDArray[Any], allowed: NDArray[np.bool_]) -> NDArray[Any]:
-        """Q-values differ little beside their size, so the scale spans only the recent ones."""
-        lowest, highest = values[allowed].min(), values[allowed].max()
-        low, high = min(self._range[0], lowest), max(self._range[1], highest)
-        self._range = low + _NARROWING * (lowest - low), high + _NARROWING * (highest - high)
-        shares = (values.clip(low) - low) / (high - low) if high > low else np.ones(len(values))
+        """Q-values differ little beside their size, so a bar shows the gap to the best one."""
+        gaps = np.where(allowed, values.max(where=allowed, initial=-np.inf) - values, 0)
+        self._widest_gap = max(gaps.max(), _FADING * self._widest_gap)
+        shares = 1 - gaps / (self._widest_gap or 1)
         return _SHORTEST_BAR + (1 - _SHORTEST_BAR) * shares
 
     def _draw_legend(self, q_map: QMap, q_values: NDArray[Any], top: float) -> None:

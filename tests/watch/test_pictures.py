@@ -80,3 +80,16 @@ def test_frames_have_even_sides_and_keep_their_size(hunt):
     sizes = {composer.compose(Scene(p, decision(hunt, 0, {}), 0, 0, 1)).size for p in pictures}
     ((width, height),) = sizes
     assert (width % 2, height) == (0, 162)
+
+
+def test_a_sketch_shows_the_units_and_asks_for_no_ground(monkeypatch):
+    games = Minigames("MoveToBeacon")
+    games.reset(np.ones(1, bool), [0])
+    whole = games.render(0).astype(int)
+    assert np.abs(minigames.paint(games, 320, is_sketch=False) - whole).mean() < 1
+    monkeypatch.setattr("sc2agent.starcraft.sim.drawing._draw_ground", None)
+    is_beacon = [
+        (picture == (246, 190, 66)).all(axis=2)
+        for picture in (whole, minigames.paint(games, 320, is_sketch=True))
+    ]
+    assert np.logical_and(*is_beacon).sum() > 0.8 * is_beacon[0].sum() > 0
