@@ -43,9 +43,8 @@ class Trainer(BaselinesTrainer):
     def __init__(self, job: Job) -> None:
         settings, is_cnn = job.settings, job.settings.model == "cnn"
         torch.set_num_threads(1)  # It only copies samples, and its threads would fight XLA's.
-        options: dict[str, Any] = {}
-        if not is_cnn:
-            options["hidden_units"] = settings.hidden_units or DEFAULT_HIDDEN_UNITS
+        hidden_units = settings.hidden_units or DEFAULT_HIDDEN_UNITS
+        options: dict[str, Any] = {"net_arch": [512]} if is_cnn else {"hidden_units": hidden_units}
         if updates := settings.learning_rate_steps // settings.train_interval:
             options["optimizer_class"] = lambda learning_rate: optax.adam(
                 optax.linear_schedule(learning_rate, final_rate(settings), updates)
