@@ -37,6 +37,8 @@ class Command(NamedTuple):
     aim_name: str | None
     """What chooses the point. With None, the agent does."""
     aim: Aim | None
+    opener: str | None = None
+    """The command that goes first, in a pair."""
 
     @property
     def is_spatial(self) -> bool:
@@ -44,8 +46,12 @@ class Command(NamedTuple):
 
 
 def _parse(name: str, engine: Engine, minigame: Minigame) -> Command:
-    """Reads "FUNCTION:WORD:WORD", where each word is the value of an argument or an aim."""
-    function_name, *words = name.split(":")
+    """Reads "FUNCTION:WORD:WORD", where each word is the value of an argument or an aim.
+
+    "FIRST+SECOND" is a pair of such commands.
+    """
+    opener, _, second = name.rpartition("+")
+    function_name, *words = second.split(":")
     function = engine.function(function_name)
     surface = next((name for name in function.arguments if name in SURFACES), None)
     aims = aims_for(function_name, minigame) if surface else {}
@@ -63,7 +69,9 @@ def _parse(name: str, engine: Engine, minigame: Minigame) -> Command:
             f"The action {name!r} cannot take {words[0]!r} there.{suggestion(words[0], known)}"
             f" Give its arguments in order, then its aim, from: {', '.join(known) or 'none'}."
         )
-    return Command(name, function, call, surface, aim_name, aims.get(aim_name or ""))
+    return Command(
+        name, function, call, surface, aim_name, aims.get(aim_name or ""), opener or None
+    )
 
 
 def _command_names(actions: str | Sequence[str], minigame: Minigame) -> Sequence[str]:
@@ -83,7 +91,7 @@ def _check_never_empty(commands: list[Command], minigame: Minigame) -> None:
     always = {"no_op", "move_camera", "select_point", "select_rect", "select_control_group"}
     if UnitType.SCV not in minigame.unit_types or minigame.name == CUSTOM_MAP.name:
         always.add("select_army")
-    if not always & {command.function.name for command in commands}:
+    if not always & {(command.opener or command.name).partition(":")[0] for command in commands}:
         raise UsageError("At times none of these actions would be available. Add no_op.")
 
 
@@ -121,8 +129,36 @@ class ActionSet:
             for surface in {command.surface for command in commands if command.aim_name}
             if surface
         }
+        self._openers: ActionSet | None = None
+        if any(command.opener for command in commands):
+            self._prepare_pairs(minigame)
+
+    def _prepare_pairs(self, minigame: Minigame) -> None:
+        wanted = [command.opener or "no_op" for command in self.commands]
+        names = list(dict.fromkeys(["no_op", *wanted]))
+        self._openers = ActionSet(names, self._engine, minigame)
+        if unfit := [
+            each.name for each in self._openers.commands if each.is_spatial or each.opener
+        ]:
+            raise UsageError(
+                f"A pair of commands cannot begin with {unfit[0]!r}. "
+                "Begin it with one command that needs no pixel, or that has an aim."
+            )
+        self._opener_of = np.array([names.index(name) for name in wanted])
+        opened = self._opener_of > 0
+        self._functions[opened] = self._openers._functions[self._opener_of[opened]]
+
+    def play(self, actions: Actions, active: Flags) -> Flags:
+        """Runs one step, which is two calls if the set has pairs. Returns the games that broke."""
+        engine, broken = self._engine, np.zeros_like(active)
+        if self._openers:
+            broken = self._openers.play(self._opener_of[self._command_of[actions]], active)
+            active = active & ~broken & ~engine.status.ended
+        engine.step(self.calls(actions, active), active)
+        return broken | engine.status.broken & active
 
     def masks(self) -> Flags:
+        """A pair is legal if its first command is."""
         legal = self._engine.status.available[:, self._functions]
         masks = np.empty((len(legal), self.size), bool)
         masks[:, : self._num_plain] = legal[:, : self._num_plain]

@@ -61,7 +61,7 @@ class Minigames(GameBatch):
     Args:
         engine: "sim" for the simulator, or "pysc2" for the real game.
         screen, minimap: Their sides, in pixels.
-        step_mul: Game loops per step.
+        step_mul: Game loops per call. A step is one call, or two in an action set with pairs.
         actions: "spatial", "compact", "article", or PySC2 functions by name.
         layers: PySC2 feature layers by name; a minimap layer is "minimap:NAME".
         map_file: A .SC2Map for the real game to load.
@@ -150,8 +150,7 @@ class Minigames(GameBatch):
     def _step(self, actions: Actions, active: Flags) -> Outcome:
         status = self.engine.status
         score_before = status.score.copy()
-        self.engine.step(self.action_set.calls(actions * active, active), active)
-        broken = status.broken & active
+        broken = self.action_set.play(actions * active, active)
         ended = status.ended & active & ~broken
         timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf) - _TIMER_SLACK)
         if timed_out.any() and self.minigame.mortal:

@@ -90,3 +90,25 @@ def test_the_article_set_is_no_op_and_the_twelve_sentry_abilities():
 def test_bad_action_sets_name_the_cure(actions, message):
     with pytest.raises(UsageError, match=message):
         Minigames("MoveToBeacon", actions=actions)
+
+
+def test_a_pair_plays_as_its_two_commands_in_turn():
+    paired = start(
+        "CollectMineralShards", actions="Move_screen,select_point:unselected+Move_screen"
+    )
+    single = start("CollectMineralShards", actions="no_op,select_point:unselected,Move_screen")
+    assert paired.action_masks()[0, [0, 1024]].tolist() == [False, True]
+    rng = np.random.default_rng(0)
+    for step in range(120):
+        switch, pixel = int(step == 0 or rng.random() < 0.5), rng.integers(1024)
+        outcome = paired.step(np.array([1024 * switch + pixel]), ONE)
+        parts = [single.step(np.array([action]), ONE) for action in (switch, 2 + pixel)]
+        assert outcome.reward == sum(part.reward for part in parts)
+        assert np.array_equal(paired.observe()["screen"], single.observe()["screen"])
+    assert outcome.truncated and paired.scores() > 5
+
+
+@pytest.mark.parametrize("pair", ["select_point+Move_screen", "no_op+select_army+Move_screen"])
+def test_a_pair_begins_with_one_command_that_needs_no_choice(pair):
+    with pytest.raises(UsageError, match="cannot begin with"):
+        start("CollectMineralShards", actions=["no_op", pair])
