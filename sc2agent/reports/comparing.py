@@ -1,6 +1,7 @@
 """From runs to games, each with its variants: their seeds, final scores and curves."""
 
 import itertools
+import posixpath
 import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -132,6 +133,8 @@ def _game(title: str, groups: list[list[Run]]) -> Game:
         for runs in groups
     ]
     if not differing or max(map(len, labels)) > _LONGEST_LABEL:
+        labels = [posixpath.commonpath([run.name for run in runs]) for runs in groups]
+    if not all(labels) or len(set(labels)) < len(labels):
         labels = [runs[0].name + f" and {len(runs) - 1} more" * (len(runs) > 1) for runs in groups]
     variants = []
     for key, label, runs in zip(_keys(), labels, groups, strict=False):

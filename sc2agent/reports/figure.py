@@ -24,11 +24,13 @@ def to_png(game: Game) -> bytes:
 def draw(game: Game) -> Figure:
     legend_height = 0.22 * (len(game.variants) // 2 + 2)
     heights = [_CURVES_HEIGHT + legend_height, _FINALS_HEIGHT + _ROW_HEIGHT * len(game.variants)]
+    heights = heights if game.leader else heights[:1]
     figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained")
     figure.suptitle(_shorten(game.title), x=0.01, ha="left", fontsize=14, fontweight="bold")
-    top, bottom = figure.subfigures(2, height_ratios=heights)
-    _draw_curves(top, game)
-    _draw_finals(bottom.subplots(), game)
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    _draw_curves(parts[0], game)
+    if game.leader:
+        _draw_finals(parts[1].subplots(), game)
     return figure
 
 
@@ -116,12 +118,23 @@ def _draw_finals(axes: Axes, game: Game) -> None:
         colour, rows = colour_of(index), [index] * len(variant.finals)
         axes.errorbar(final.mean, index, xerr=final.margin, fmt="D", color=colour, capsize=4, ms=7)
         axes.plot(variant.finals, rows, "o", ms=4.5, mfc="white", color=colour, zorder=4)
-    if game.leader:
-        charts.draw_baselines([axes], game.baselines, upright=True)
-    else:
-        axes.set_xticks([])
+    _mark_baselines(axes, game)
     labels = [f"{variant.key}: {_shorten(variant.label)}" for variant in game.variants]
     axes.set_yticks(range(len(labels)), labels, fontsize=9)
     axes.set(ylim=(len(labels) - 0.4, -0.6), title="Final score: the best agent on fresh games")
     axes.set_xlabel("Score (◆ mean over seeds, with its 95% interval; ○ one seed)")
     axes.grid(visible=False, axis="y")
+
+
+def _mark_baselines(axes: Axes, game: Game) -> None:
+    """Only those near enough to leave the variants room."""
+    low, high = axes.get_xlim()
+    for name, baseline in game.baselines.items():
+        if low - (high - low) <= baseline.mean <= high + (high - low):
+            axes.axvline(baseline.mean, color=charts.GREY, lw=1.2, ls=charts.BASELINE_DASHES[name])
+            axes.annotate(
+                name, (baseline.mean, 1), (-2, 0), xycoords=axes.get_xaxis_transform(),
+                textcoords="offset points", rotation=90, ha="right", va="top", size=8,
+                color=charts.GREY,
+            )  # fmt: skip
+    axes.autoscale(axis="x")

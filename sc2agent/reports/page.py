@@ -65,6 +65,7 @@ def _section(game: Game, png: bytes, has_heading: bool) -> _Markup:
         *(_tag("p", text, class_="notice") for text in wording.cautions(game)),
         _tag("p", wording.finding(game), class_="finding"),
         _tag("img", src=source, alt=about),
+        _tag("p", wording.CAPTION, class_="quiet"),
         _tag(level, "Final scores on fresh games"),
         _finals(game),
         _tag("p", wording.baselines(game), class_="quiet"),
@@ -111,7 +112,7 @@ def _differences(game: Game) -> _Markup:
 
 
 def _runs(game: Game) -> _Markup:
-    header = ["Run", "Seed", "Steps", "Seconds", "Games", "Final score", "Capped", "Best at step"]
+    header = ["Run", "Seed", "Steps", "Seconds", "Games", "Score", "Capped", "Best step"]
     has_remarks = any(run.remarks for run in game.runs)
     rows = []
     for variant in game.variants:

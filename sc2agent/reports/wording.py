@@ -6,6 +6,10 @@ from sc2agent.reports.comparing import LEAST_GAMES, WINDOW_SHARE, Game
 from sc2agent.reports.intervals import Estimate
 
 NOTHING = "\N{EN DASH}"
+CAPTION = (
+    "Final scores can lie well above the curves: training games include exploration, and those "
+    "still going when training ends, often the best, are not in the curves."
+)
 METHOD = (
     "A variant is a set of runs whose settings differ only in the seed. A score is the game's own, "
     "or the return if the game keeps none.",
@@ -16,7 +20,7 @@ METHOD = (
     "normal, and with few seeds they can reach beyond the scores that are possible.",
     "The gap to the best variant has Welch's 95% interval, with no correction for comparing "
     "several variants.",
-    "Curves show training games, exploration included, at the moment that each ended. A point is "
+    "Curves show training games at the moment that each ended. A point is "
     f"the mean over the last {WINDOW_SHARE:.0%} of the curve's length, or over the last "
     f"{LEAST_GAMES} games if that is more. A variant's curve ends with its shortest run.",
     "Time is by the wall clock, from the first step, with evaluations and checkpoints, and without "
@@ -47,7 +51,7 @@ def count(amount: int, noun: str) -> str:
 
 
 def title(games: Sequence[Game]) -> str:
-    return games[0].title if len(games) == 1 else f"Training results on {len(games)} games"
+    return f"Training results on {games[0].title if len(games) == 1 else count(len(games), 'game')}"
 
 
 def overview(games: Sequence[Game]) -> str:
@@ -92,7 +96,7 @@ def finding(game: Game) -> str:
         if not each.bounds:
             verdict = "Comparing it with {} takes at least two seeds of each."
         elif each.bounds[1] < 0:
-            verdict = "Its lead over {} is larger than the 95% interval of that lead."
+            verdict = "It beats {} by more than seed noise explains (Welch's 95% interval)."
         else:
             verdict = "These seeds do not tell it apart from {}."
         verdicts.setdefault(verdict, []).append(key)

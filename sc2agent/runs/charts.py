@@ -29,8 +29,7 @@ _STYLE = {
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
 }
-_BASELINE_DASHES: dict[str, Any] = {"random": (0, (1, 2)), "scripted": (0, (6, 3))}
-_CORNER: dict[str, Any] = {"va": "top", "color": GREY, "fontsize": 9}
+BASELINE_DASHES: dict[str, Any] = {"random": (0, (1, 2)), "scripted": (0, (6, 3))}
 _MOST_STRETCH = 3
 
 
@@ -47,27 +46,24 @@ def count_along_x(axes: Axes) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def draw_baselines(
-    panels: Sequence[Axes], baselines: Mapping[str, Baseline], upright: bool = False
-) -> list[Line2D]:
-    """Call it last. A baseline so far away that it would flatten the rest is only named."""
-    low, high = panels[0].get_xlim() if upright else panels[0].get_ylim()
-    reach = (_MOST_STRETCH - 1) * (high - low)
-    handles = []
-    for name, dashes in _BASELINE_DASHES.items():
+def draw_baselines(panels: Sequence[Axes], baselines: Mapping[str, Baseline]) -> list[Line2D]:
+    """Call it last. A baseline so far above that it would flatten the rest is only named."""
+    low, high = panels[0].get_ylim()
+    handles, too_high = [], []
+    for name, dashes in BASELINE_DASHES.items():
         if (baseline := baselines.get(name)) is None:
             continue
         label = f"{name} play: {baseline}"
-        if baseline.mean <= high + reach:
-            for axes in panels:
-                draw = axes.axvline if upright else axes.axhline
-                line = draw(baseline.mean, color=GREY, lw=1.2, ls=dashes, label=label)
-            handles.append(line)
-        else:
+        if baseline.mean > low + _MOST_STRETCH * (high - low):
+            too_high.append(f"↑ {label}")
             handles.append(remark(f"{label} (off the chart)"))
-            if not upright:
-                panels[0].text(0.015, 0.99, f"↑ {label}", **_CORNER, transform=panels[0].transAxes)
-    panels[0].autoscale(axis="x" if upright else "y")
+            continue
+        for axes in panels:
+            line = axes.axhline(baseline.mean, color=GREY, lw=1.2, ls=dashes, label=label)
+        handles.append(line)
+    corner = panels[0].transAxes
+    panels[0].text(0.015, 0.99, "\n".join(too_high), va="top", color=GREY, size=9, transform=corner)
+    panels[0].autoscale(axis="y")
     return handles
 
 

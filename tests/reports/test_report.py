@@ -35,7 +35,7 @@ def test_seeds_are_grouped_and_every_figure_is_right(sweep, report):
     )
     assert figures(slow, "gap_to_best", "gap_high95") == pytest.approx([-4, -1.733], abs=1e-3)
     assert "B (n_step=10) has the best mean: 6.00" in made.page
-    assert "Its lead over A is larger" in made.page
+    assert "It beats A by more than" in made.page
     assert re.search(r"B  n_step=10 +6.00 +3.52 to 8.48 +3 seeds", made.out)
 
     ends = {row["axis"]: row for row in made.rows("-curves") if row["variant"] == "B"}
