@@ -1,78 +1,90 @@
 """Trains with the documented commands, and prints the rows of docs/results.md.
 
-    python benchmarks/scores.py [NAME ...]
+    python benchmarks/scores.py [--keep=DIR] [--seeds=1,2,3] [NAME ...]
 
 Each run is a process of its own with an empty Numba cache, timed from start to exit. Its best
-agent then plays 100 episodes that neither training nor its evaluations saw. Run nothing else
-meanwhile. All of it takes about 40 minutes on two cores.
+agent then plays 100 episodes that neither training nor its evaluations saw. `--keep` saves what
+it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes over an hour.
 """
 
+import argparse
 import json
 import os
-import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from sc2agent.runs import results
+from sc2agent.runs.folder import RunFolder
 from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 CASES = {
     "beacon": ("--flagfile=flags.cfg", THREE_SEEDS),
+    "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
     "beacon-lstm": ("--flagfile=flags.cfg --model=cnn_lstm", ONE_SEED),
     "beacon-dense": ("--flagfile=flags.cfg --model=dense", ONE_SEED),
-    "cartpole": ("--env=CartPole-v1", THREE_SEEDS),
+    **{name: (f"--env={name}", ONE_SEED) for name in MINIGAMES if name != "MoveToBeacon"},
     "snake": ("--env=Snake", THREE_SEEDS),
+    "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
-    "snake-article": ("--preset=snake-article", ONE_SEED),
+    "snake-rainbow": ("--env=Snake --env_option=size=10 --preset=rainbow", ONE_SEED),
     "flappy": ("--env=FlappyBird", THREE_SEEDS),
     "jet": ("--env=Jet", THREE_SEEDS),
+    "snake-grid": ("--preset=snake-grid", ONE_SEED),
+    "flappy-pixels": ("--preset=flappy-pixels", ONE_SEED),
+    "snake-article": ("--preset=snake-article", ONE_SEED),
     "jet-article": ("--preset=jet-article", ONE_SEED),
-    "flappy-article": ("--preset=flappy-article --max_seconds=180", ONE_SEED),
-    "snake-pixels": (
-        "--env=Snake --env_option=size=10 --env_option=obs=pixels --env_option=width=20 "
-        "--env_option=height=20 --max_seconds=90",
-        ONE_SEED,
-    ),
-} | {
-    name: (f"--env={name} --max_seconds=90", ONE_SEED)
-    for name in MINIGAMES
-    if name != "MoveToBeacon"
+    "flappy-article": ("--preset=flappy-article --nb_steps=300000", ONE_SEED),
+    "cartpole": ("--env=CartPole-v1", THREE_SEEDS),
+    "lander": ("--env=LunarLander-v3", ONE_SEED),
 }
 
 
-def measure(flags: str, seed: int) -> str:
+def measure(flags: str, seed: int, keep: Path | None) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        command, run = [sys.executable, "-m", "sc2agent"], f"--run_dir={scratch}/run"
+        folder = RunFolder(Path(scratch, "run"))
+        command, run = [sys.executable, "-m", "sc2agent"], f"--run_dir={folder.path}"
         words = flags.replace("flags.cfg", str(ROOT / "flags.cfg")).split()
         options = {"cwd": scratch, "env": os.environ | {"NUMBA_CACHE_DIR": scratch}, "text": True}
         began = time.perf_counter()
-        with subprocess.Popen(
-            [*command, "train", *words, f"--seed={seed}", run], stdout=subprocess.PIPE, **options
-        ) as training:
-            log = training.stdout.read()
-            _, status, usage = os.wait4(training.pid, 0)
+        subprocess.run(
+            [*command, "train", *words, f"--seed={seed}", run], stdout=sys.stderr, check=True,
+            **options,
+        )  # fmt: skip
         seconds = time.perf_counter() - began
-        if status:
-            sys.exit(f"{flags} failed:\n{log}")
-        print(log, file=sys.stderr)
+        if keep:
+            keep.mkdir(parents=True, exist_ok=True)
+            for path in (folder.marker, folder.flags, folder.best):
+                shutil.copy(path, keep)
         result = json.loads(subprocess.check_output([*command, "test", run, "--json"], **options))
-    steps = max(int(step.replace(",", "")) for step in re.findall(r"step ([\d,]*\d)", log))
+        ending = results.read(folder)
     cells = (
         f"`{flags}`", seed, f"{result['mean']:,.2f} ± {result['std']:,.2f}",
-        f"{max(result['scores']):,.0f}", result["capped"], f"{steps:,}", f"{seconds:.0f}",
-        f"{usage.ru_maxrss / 1e6:.2f}",
+        f"{max(result['scores']):,.0f}", result["capped"],
+        f"{ending.baselines['random'].mean:,.1f}", f"{ending.step:,}", f"{seconds:.0f}",
     )  # fmt: skip
     return f"| {' | '.join(map(str, cells))} |"
 
 
-if __name__ == "__main__":
-    print("| `sc2agent train` with | Seed | Score | Best | Capped | Steps | Seconds | Peak GB |")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(CASES))
+    parser.add_argument("--keep", type=Path)
+    parser.add_argument("--seeds", type=lambda text: [int(seed) for seed in text.split(",")])
+    arguments = parser.parse_args()
+    print("| `sc2agent train` with | Seed | Score | Best | Capped | Random | Steps | Seconds |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name in sys.argv[1:] or CASES:
+    for name in arguments.names:
         flags, seeds = CASES[name]
-        for seed in seeds:
-            print(measure(flags, seed), flush=True)
+        for seed in arguments.seeds or seeds:
+            keep = arguments.keep and arguments.keep / f"{name}-{seed}"
+            print(measure(flags, seed, keep), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -14,7 +14,7 @@ from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
 from sc2agent.runs import agent_files, scoring
 from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import BUILT_IN_IDS, make_games, make_processor
+from sc2agent.runs.games import BUILT_IN_IDS, MINIGAME_IDS, make_games, make_processor
 from sc2agent.runs.settings import Settings
 
 PRETRAINED = layering.PRESETS / "agents"
@@ -79,6 +79,9 @@ class AgentChoice:
     def _baseline_settings(self, wanted: Settings) -> Settings:
         if unused := [name for name in _OF_AGENTS if self._was_given(name)]:
             raise UsageError(f"--{unused[0]} is for a trained agent. A baseline needs none.")
+        if wanted.env in MINIGAME_IDS:
+            # The map's usual options, since a recipe's actions and layers suit only its agent.
+            wanted = dataclasses.replace(wanted, model="fully_conv")
         return layering.resolve(layering.game_defaults(wanted) + self._given)
 
     def _agent_settings(self, stored: list[Assignment], wanted: Settings) -> Settings:

@@ -1,5 +1,6 @@
 """Loading Keras for a command, without TensorFlow's start-up chatter."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -8,6 +9,18 @@ from arcade_envs.errors import UsageError
 
 
 def load_quietly() -> None:
+    """Collecting garbage among its millions of new objects would add a second to the wait."""
+    if "sc2agent.dqn.backend" in sys.modules:
+        return
+    gc.disable()
+    try:
+        _load()
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _load() -> None:
     """Set TF_CPP_MIN_LOG_LEVEL yourself to see the chatter."""
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ and os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
         return

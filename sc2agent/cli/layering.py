@@ -44,19 +44,21 @@ def only_settings(assignments: list[Assignment]) -> list[Assignment]:
 def game_defaults(wanted: Settings) -> list[Assignment]:
     """The files FAMILY.cfg and GAME.cfg, then their variants such as GAME.cnn_lstm.cfg.
 
-    A variant is named after the chosen model, `obs` option or engine. The sizes in these files
-    are for our builders, so a user's builder gets none of them.
+    A variant is named after the chosen model, `obs` option or engine. GAME.auto.cfg is a
+    minigame's recipe, for a user who picks neither model nor actions. The sizes in these files are
+    for our builders, so a user's builder gets none of them.
     """
     if not wanted.env:
         raise UsageError("Name a game, such as --env=MoveToBeacon. `sc2agent list` shows them.")
     family = "minigame" if wanted.env in MINIGAME_IDS else "arcade" if wanted.env in GAMES else ""
     owners = [family, re.sub(r"\W", "-", wanted.env)]
-    model = wanted.model
-    if family == "minigame" and model == "auto":
-        is_compact = wanted.env_option.get("actions") in ("compact", "article")
-        model = "cnn" if is_compact else "fully_conv"
-    variants = ["", f".{model}", f".{wanted.env_option.get('obs')}", f".{wanted.engine}"]
     known = {path.stem: path for path in (PRESETS / "defaults").glob("*.cfg")}
+    model, actions = wanted.model, wanted.env_option.get("actions")
+    if family == "minigame" and model == "auto":
+        model = "cnn" if actions in ("compact", "article") else "fully_conv"
+        if actions is None and f"{wanted.env.lower()}.auto" in known:
+            model = "auto"
+    variants = ["", f".{model}", f".{wanted.env_option.get('obs')}", f".{wanted.engine}"]
     names = [f"{owner}{variant}".lower() for variant in variants for owner in owners]
     defaults = [each for name in names if name in known for each in read_file(known[name])]
     foreign = MODEL_SIZES if names_a_module(wanted.model) else ()

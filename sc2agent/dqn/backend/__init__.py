@@ -9,6 +9,8 @@ the further ones listed. Its `start` returns at once and leaves the work to anot
 result, and the loss's gradient for each trainable variable.
 """
 
+import sys
+
 import keras
 
 from arcade_envs.errors import UsageError
@@ -29,5 +31,10 @@ value_and_gradients = _chosen.value_and_gradients
 
 
 def start() -> None:
-    """Finds the devices now, which the backend otherwise does, and logs, on first use."""
+    """For our own commands. Finds the devices now, which is otherwise logged on first use."""
+    if "tensorflow" not in sys.modules:
+        # On any backend Keras looks for TensorFlow once, and takes seconds to import it if found.
+        sys.modules["tensorflow"] = None  # type: ignore[assignment]
+        keras.utils.set_random_seed(0)
+        del sys.modules["tensorflow"]
     keras.ops.convert_to_numpy(keras.ops.zeros(()))
