@@ -25,7 +25,8 @@ def run(arguments: list[str]) -> int:
     flag_values = flags.FlagValues()
     text = "The page to write. Its PNG and CSV files go beside it."
     flags.DEFINE_string("out", "report.html", text, flag_values)
-    folders, rest = [], []
+    folders: list[str] = []
+    rest: list[str] = []
     for before, word in zip(["", *arguments], arguments, strict=False):
         is_value = before.startswith("-") and "=" not in before
         (rest if word.startswith("-") or is_value else folders).append(word)

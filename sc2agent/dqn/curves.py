@@ -174,7 +174,7 @@ class _StepTable(Callback):
             with draft.open("x", encoding="utf-8", newline="") as copy:
                 writer = csv.writer(copy, lineterminator="\n")
                 writer.writerow(self.COLUMNS)
-                writer.writerows(filter(self._is_before_checkpoint, rows))
+                writer.writerows(row for row in rows if self._is_before_checkpoint(row))
                 _settle(copy)
         draft.replace(self.path)
 
