@@ -8,7 +8,7 @@ from sc2agent.runs.games import BUILT_IN_IDS
 from sc2agent.runs.settings import Options, Settings
 
 _ARCADE_VIEW = ("obs", "view", "camera", "lanes", "width", "height", "grey")
-_MINIGAME_INTERFACE = ("screen", "minimap", "step_mul", "actions", "layers")
+_MINIGAME_INTERFACE = ("screen", "minimap", "step_mul", "actions", "layers", "view")
 _ENGINE_LABELS = {
     "sim": "simulator",
     "sim_via_pysc2": "simulator through PySC2",
@@ -20,7 +20,7 @@ ENGINES = tuple(_ENGINE_LABELS)
 
 
 def play_rules(settings: Settings) -> Options:
-    """The game's options that bear on a baseline's score, less those left at their defaults.
+    """The game's options that bear on random play's score, less those left at their defaults.
 
     A built-in game keeps its own score, whatever the rewards. Nothing is known of another's.
     """
@@ -39,9 +39,14 @@ def play_rules(settings: Settings) -> Options:
     }
 
 
+def game_rules(settings: Settings) -> Options:
+    """Those of `play_rules` that make it another game, and not another way to play a minigame."""
+    interface = _MINIGAME_INTERFACE if settings.env in BUILT_IN_IDS else ()
+    return {name: value for name, value in play_rules(settings).items() if name not in interface}
+
+
 def game_title(settings: Settings, engine: str) -> str:
     """Such as "Snake, size=10" or "MoveToBeacon (simulator)". One title, one scale of scores."""
-    interface = _MINIGAME_INTERFACE if settings.env in BUILT_IN_IDS else ()
-    rules = [f"{k}={v}" for k, v in sorted(play_rules(settings).items()) if k not in interface]
+    rules = [f"{name}={value}" for name, value in sorted(game_rules(settings).items())]
     label = _ENGINE_LABELS[engine]
     return ", ".join([f"{settings.env} ({label})" if label else settings.env, *rules])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from arcade_envs.batch import Flags
@@ -52,6 +53,16 @@ def centre(marked: Flags) -> Points:
     counts = np.bincount(games, minlength=len(marked))[:, None]
     sums = np.stack([np.bincount(games, c, len(marked)) for c in np.divmod(pixels, size)[::-1]], 1)
     return np.where(counts, sums / np.maximum(counts, 1), size / 2)
+
+
+def centred_on(points: Points, layers: Layers) -> Layers:
+    """Each game's layers on a blank canvas twice as wide, with its point in the middle."""
+    games, depth, size, _ = layers.shape
+    canvas = np.zeros((games, depth, 2 * size - 1, 2 * size - 1), layers.dtype)
+    left, top = size - 1 - np.rint(points).astype(int).T
+    places = sliding_window_view(canvas, (size, size), axis=(2, 3), writeable=True)
+    places[np.arange(games), :, top, left] = layers
+    return canvas
 
 
 def nearest(marked: Flags, origin: Points, handicap: NDArray[np.floating] | float = 0) -> Points:

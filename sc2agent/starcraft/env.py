@@ -18,6 +18,7 @@ from arcade_envs.errors import (
     suggestion,
 )
 from sc2agent.starcraft.actions import ActionSet
+from sc2agent.starcraft.aims import centre, centred_on
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
 from sc2agent.starcraft.layers import choose_layers
 from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES, Minigame
@@ -25,7 +26,7 @@ from sc2agent.starcraft.picture import draw_picture
 from sc2agent.starcraft.scripts import scripted_policy
 
 ENGINES = ("sim", "pysc2")
-_SIM_OPTIONS = ("screen", "minimap", "step_mul", "actions", "layers", "max_episode_steps")
+_SIM_OPTIONS = ("screen", "minimap", "step_mul", "actions", "layers", "view", "max_episode_steps")
 _PLAYBACK_LOOPS_PER_SECOND = 80  # five times Normal speed
 _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
 _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
@@ -64,6 +65,7 @@ class Minigames(GameBatch):
         step_mul: Game loops per call. A step is one call, or two in an action set with pairs.
         actions: "spatial", "compact", "article", or PySC2 functions by name.
         layers: PySC2 feature layers by name; a minimap layer is "minimap:NAME".
+        view: "fixed", or "following" to show each surface centred on the selected units.
         map_file: A .SC2Map for the real game to load.
         timer_loops: When that map's timer runs out, so that it counts as a truncation.
         engine_options: For the real game, such as `replay_dir`.
@@ -80,6 +82,7 @@ class Minigames(GameBatch):
         step_mul: int = 8,
         actions: str | Sequence[str] = "spatial",
         layers: str | Sequence[str] | None = None,
+        view: str = "fixed",
         map_file: str | None = None,
         timer_loops: int | None = None,
         max_episode_steps: int | None = None,
@@ -106,6 +109,7 @@ class Minigames(GameBatch):
             surface: tuple(layer.name for layer in chosen)
             for surface, chosen in self.feature_layers.items()
         }
+        self._follows = check_choice("view", view, ("fixed", "following")) == "following"
         self.observation_space = self._observation_space()
 
         self.engine = _build_engine(
@@ -118,11 +122,20 @@ class Minigames(GameBatch):
         self.action_weights = self.action_set.weights
         """Sampling legal actions by weight picks a command uniformly, and then a pixel."""
         self.spatial_commands = self.action_set.spatial_commands
+        if self._follows and self.spatial_commands:
+            raise UsageError(
+                "With view=following, the pixels seen are not those clicked. "
+                "Use actions=compact, or give each command an aim."
+            )
         self._loaded = np.zeros(self.num_games, bool)
 
     def _observation_space(self) -> spaces.Dict:
+        sides = {surface: getattr(self.interface, surface) for surface in self._layer_names}
         shapes = {
-            surface: (len(names), *[getattr(self.interface, surface)] * 2)
+            surface: (
+                len(names),
+                *[2 * sides[surface] - 1 if self._follows else sides[surface]] * 2,
+            )
             for surface, names in self._layer_names.items()
         }
         nb_bytes = 2 * self.num_games * sum(int(np.prod(shape)) for shape in shapes.values())
@@ -168,6 +181,10 @@ class Minigames(GameBatch):
             surface: self.engine.layers(surface, names)
             for surface, names in self._layer_names.items()
         }
+        if self._follows:
+            for surface, layers in observations.items():
+                selected = self.engine.layers(surface, ("selected",))[:, 0] > 0
+                observations[surface] = centred_on(centre(selected), layers)
         observations["player"] = self.engine.status.player.copy()
         return observations
 
@@ -181,6 +198,8 @@ class Minigames(GameBatch):
         return draw_picture(self.engine, game, self.minigame)
 
     def scripted_policy(self) -> Script:
+        if self._follows:
+            raise UsageError("The scripted baseline needs the fixed view. Leave out view.")
         return scripted_policy(self.minigame, self._layer_names, self.action_set, self.num_games)
 
     def state_arrays(self) -> dict[str, NDArray[Any]] | None:

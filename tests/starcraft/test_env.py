@@ -144,3 +144,20 @@ def test_registering_the_ids_loads_nothing_heavy():
         "import sys, sc2agent.starcraft; print({'numba', 'pysc2', 'keras'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_the_following_view_keeps_the_selected_unit_in_the_middle():
+    fixed, following = (
+        Minigames("MoveToBeacon", 3, actions="compact", screen=20, view=view)
+        for view in ("fixed", "following")
+    )
+    everyone = np.ones(3, bool)
+    for games in (fixed, following):
+        games.reset(everyone, [1, 2, 3])
+        games.step(np.ones(3, int), everyone)
+    for plain, centred in zip(*(g.observe()["screen"] for g in (fixed, following)), strict=True):
+        ((y, x),) = np.argwhere(plain[1])
+        assert centred.shape == (2, 39, 39) and centred.sum() == plain.sum()
+        assert np.array_equal(centred[:, 19 - y : 39 - y, 19 - x : 39 - x], plain)
+    with pytest.raises(UsageError, match="actions=compact"):
+        Minigames("MoveToBeacon", view="following")
