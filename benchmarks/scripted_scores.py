@@ -19,7 +19,6 @@ USUAL = [
     *(("FlappyBird", {"difficulty": difficulty}) for difficulty in GAPS),
     ("Jet", {}),
     *((name, {}) for name in MINIGAMES),
-    ("MoveToBeacon", {"actions": "compact", "screen": 16, "minimap": 16}),
 ]
 
 if __name__ == "__main__":

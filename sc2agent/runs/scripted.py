@@ -20,11 +20,10 @@ import psutil
 
 from arcade_envs import GAMES
 from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError
 from sc2agent.dqn.callbacks import Callback, History
 from sc2agent.runs.games import BUILT_IN_IDS, make_games
 from sc2agent.runs.results import Baseline
-from sc2agent.runs.rules import play_rules
+from sc2agent.runs.rules import game_rules
 from sc2agent.runs.scoring import score_baseline
 from sc2agent.runs.settings import Settings
 
@@ -39,23 +38,13 @@ Conditions = dict[str, Any]
 
 
 def conditions_of(settings: Settings) -> Conditions:
+    """A minigame's script keeps the default layers and actions, whatever the agent has."""
     return {
         "env": settings.env,
-        "env_option": play_rules(settings),
+        "env_option": game_rules(settings),
         "nb_max_episode_steps": settings.nb_max_episode_steps * settings.action_repetition,
         "nb_max_start_steps": settings.nb_max_start_steps,
     }
-
-
-def _has_script(settings: Settings, games: GameBatch) -> bool:
-    """An episode of the real game is too dear to spend on a script, so it counts as having none."""
-    if settings.env not in BUILT_IN_IDS or settings.engine != "sim":
-        return False
-    try:
-        games.scripted_policy()
-    except UsageError:
-        return False
-    return True
 
 
 def look_up(conditions: Conditions) -> Baseline | None:
@@ -89,11 +78,10 @@ def measure(
 class ScriptedScore(Callback):
     """Knows the score by the time that training ends, if it can be known. It must be closed."""
 
-    def __init__(
-        self, settings: Settings, games: GameBatch, earlier: Baseline | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, earlier: Baseline | None = None) -> None:
         """`earlier` is what the run measured before it was continued."""
-        self.exists = _has_script(settings, games)
+        self.exists = settings.env in BUILT_IN_IDS and settings.engine == "sim"
+        """An episode of the real game is too dear to spend on a script."""
         self._conditions = conditions_of(settings)
         self._known = (look_up(self._conditions) or earlier) if self.exists else None
         self._is_due = self.exists and (not self._known or self._known.is_lower_bound)

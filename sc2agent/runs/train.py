@@ -59,7 +59,7 @@ def train(
     count = games_for_scoring(settings, settings.eval_episodes)
     with (
         closing(make_games(settings, count)) as evaluation_games,
-        closing(ScriptedScore(settings, evaluation_games, _earlier_script(folder))) as script,
+        closing(ScriptedScore(settings, _earlier_script(folder))) as script,
     ):
         checkpointer = Checkpointer(folder.checkpoints, settings.checkpoint_interval, fixed_flags)
         tag = engine if settings.env in MINIGAME_IDS else ""

@@ -19,6 +19,7 @@ from sc2agent.runs.results import Baseline, Results
 from sc2agent.runs.settings import Settings
 from sc2agent.runs.tables import read_series
 from sc2agent.runs.train import _draw
+from sc2agent.starcraft.minigames import MINIGAMES
 
 RUN = RunFolder("run")
 
@@ -94,6 +95,9 @@ def test_a_measured_script_stands_only_for_the_rules_that_it_played_by():
     assert look_up() == look_up(10**6, size=20, obs="pixels", food_reward=3) is not None
     assert look_up(size=10) not in (None, look_up())
     assert look_up(100) is look_up(hunger_limit=9) is look_up(size=11) is None
+    for name in MINIGAMES:
+        own_way = Settings(env=name, env_option={"layers": "selected", "actions": "no_op"})
+        assert scripted.look_up(scripted.conditions_of(own_way))
 
 
 @pytest.mark.parametrize("engine", ["sim", "pysc2"])
@@ -102,17 +106,14 @@ def test_under_other_rules_a_child_plays_the_script_but_never_the_real_game(engi
     with closing(make_games(settings, 20)) as games:
         wanted = scripted.measure(scripted.conditions_of(settings), games)["mean"]
         settings = Settings(**vars(settings) | {"engine": engine})
-        with closing(scripted.ScriptedScore(settings, games)) as script:
+        with closing(scripted.ScriptedScore(settings)) as script:
             script.on_progress()
             assert script.result(grace=120) == (Baseline(wanted) if engine == "sim" else None)
 
 
 def test_a_script_that_never_ends_gives_a_lower_bound_and_is_stopped():
     settings = Settings(env="FlappyBird", env_option={"max_pipes": None}, nb_max_episode_steps=0)
-    with (
-        closing(make_games(settings, 1)) as games,
-        closing(scripted.ScriptedScore(settings, games)) as script,
-    ):
+    with closing(scripted.ScriptedScore(settings)) as script:
         script.on_progress()
         process, reports = script._child
         while process.poll() is None and not os.fstat(reports.fileno()).st_size:
