@@ -10,6 +10,9 @@ from arcade_envs.errors import RunError, UsageError, suggestion
 COMMANDS = {
     "train": "Train an agent, or continue a run",
     "test": "Score a run's best agent, or a baseline, on fresh episodes",
+    "watch": "Show an agent and what it thinks, in a window or as a GIF or MP4",
+    "report": "Compare runs in one HTML page, with PNG and CSV",
+    "sweep": "Train variants by seeds on Ray, then report",
     "play": "Play an arcade game by keyboard",
     "list": "Show the games, models and presets",
     "doctor": "Check the installation, and look for StarCraft II",
