@@ -142,7 +142,7 @@ def _rehearse(runs: list["Run"], cpus: int) -> None:
         while jobs.unfinished:
             ended = jobs.wait(3 * _SECONDS_BETWEEN_NEWS)
             if not ended:
-                print(f"Waiting for workers with {cpus} free CPU each.", flush=True)
+                print("Still checking the variants. Does the cluster have free CPUs?", flush=True)
             elif isinstance(ended.result, Exception):
                 raise refusal(Path(ended.job.name).parent.name, ended.result)
 

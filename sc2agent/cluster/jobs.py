@@ -13,6 +13,14 @@ from sc2agent.cluster.connection import enter
 
 _RETRIES = 10
 _SECONDS_TO_SAVE = 60
+# Runs share a machine's CPUs and GPU. The threads within one operation stay as many as `train`
+# has, because their number changes how a convolution's sums are rounded.
+_SHARING = {
+    "TF_NUM_INTEROP_THREADS": "1",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
+_PASSED_ON = ("KERAS_BACKEND", "TF_NUM_INTRAOP_THREADS")
 
 
 @ray.remote(max_retries=_RETRIES)
@@ -35,12 +43,7 @@ class Jobs:
     """Calls of one function. Worker processes are reused, so only the first pays for imports."""
 
     def __init__(self, function: Callable[[Any], Any], jobs: Sequence[Any], cpus: int) -> None:
-        # Ray sets OMP_NUM_THREADS alone, and only in a new process.
-        env = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), str(cpus))
-        # Several runs may meet on one GPU, and each would claim all of its memory.
-        env |= {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-        if backend := os.environ.get("KERAS_BACKEND"):
-            env["KERAS_BACKEND"] = backend
+        env = _SHARING | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         task = _perform.options(num_cpus=cpus)
         self._open = {task.remote(function, job, Path.cwd(), env): job for job in jobs}
 
