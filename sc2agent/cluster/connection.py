@@ -24,7 +24,14 @@ _SECONDS_TO_ANSWER = 5
 _PRIVATE_OPTIONS = {
     "include_dashboard": False,
     "object_store_memory": 1 << 30,  # It only carries a step's observations.
-    "_system_config": {"enable_metrics_collection": False, "worker_niceness": 0},
+    "_system_config": {
+        "worker_niceness": 0,
+        # Records for the dashboard, which cost time on every step of a remote game.
+        "enable_metrics_collection": False,
+        "enable_timeline": False,
+        "event_stats": False,
+        "task_events_report_interval_ms": 0,
+    },
 }
 
 
@@ -48,15 +55,15 @@ def connected(address: str) -> Iterator[None]:
     """`address` is "local", "auto" or HOST:PORT. A private Ray ends with the block."""
     if address not in (LOCAL, "auto"):
         _check_answers(address)
-    ours = set(psutil.Process().children(recursive=True))
+    earlier, services = set(psutil.Process().children()), set[psutil.Process]()
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         _connect(address)
-        ours = set(psutil.Process().children()) - ours
+        services = set(psutil.Process().children()) - earlier
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
         yield
     finally:
-        _disconnect(ours if address == LOCAL and ray.is_initialized() else set())
+        _disconnect(services)
         signal.signal(signal.SIGTERM, on_terminate)
 
 

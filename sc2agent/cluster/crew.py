@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import ray
-from ray import cloudpickle
 
 from arcade_envs.errors import RunError, UsageError
 from sc2agent.cluster.host import Host
@@ -19,14 +18,15 @@ _MOST_LOSSES = 5
 _SECONDS_OF_PATIENCE = 120
 _SECONDS_TO_CLOSE = 15
 
-# A sliver of a CPU keeps hosts off machines that offer none, yet always fits on those left.
-_RemoteHost = ray.remote(
-    num_cpus=0.01,
-    scheduling_strategy="SPREAD",
-    max_restarts=-1,
-    max_task_retries=-1,
-    enable_task_events=False,
-)(Host)
+_HOST_OPTIONS: dict[str, Any] = {
+    # A sliver of a CPU keeps hosts off machines that offer none, yet always fits on those left.
+    "num_cpus": 0.01,
+    "scheduling_strategy": "SPREAD",
+    "max_restarts": -1,
+    "max_task_retries": -1,
+    "enable_task_events": False,
+}
+_RemoteHost: Any = ray.remote(**_HOST_OPTIONS)(Host)
 
 
 class Crew:
@@ -44,7 +44,8 @@ class Crew:
             for rank, rows in enumerate(self.rows)
         ]
         self._number = 0
-        self._wait([host.answer.remote(0, b"") for host in self._hosts])
+        # A new host only takes note of its first request's number.
+        self._wait(self._send("describe", dict.fromkeys(range(nb_hosts), ())))
 
     def ask(self, method: str, arguments: Mapping[int, tuple[Any, ...]]) -> dict[int, Any]:
         """Calls a method of some hosts at once, by rank. A host that was lost gives no reply."""
@@ -76,7 +77,7 @@ class Crew:
     def _send(self, method: str, arguments: Mapping[int, tuple[Any, ...]]) -> list[Any]:
         self._number += 1
         return [
-            self._hosts[rank].answer.remote(self._number, cloudpickle.dumps((method, each)))
+            self._hosts[rank].answer.remote(pickle.dumps((self._number, method, each)))
             for rank, each in arguments.items()
         ]
 

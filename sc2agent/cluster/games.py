@@ -108,8 +108,13 @@ class RemoteGames(GameBatch):
         self._crew.insist("begin_script", self._everyone)
 
         def script(observations: Observations, masks: Flags | None, new: Flags) -> Actions:
+            games = np.arange(self.num_games)
             requests = {
-                rank: (row(observations, rows), None if masks is None else masks[rows], new[rows])
+                rank: (
+                    row(observations, games[rows]),
+                    None if masks is None else masks[rows],
+                    new[rows],
+                )
                 for rank, rows in enumerate(self._crew.rows)
             }
             replies = self._crew.insist("play_script", requests)

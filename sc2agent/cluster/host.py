@@ -41,12 +41,12 @@ class Host:
         self._has_begun = False
         self._script: Script | None = None
 
-    def answer(self, number: int, request: bytes) -> bytes | None:
+    def answer(self, request: bytes) -> bytes | None:
         """None if the games are lost. Ray carries plain bytes far faster than it does arrays."""
+        number, method, arguments = pickle.loads(request)
         if number != self._number:
             is_new, self._number, self._reply = self._number is None, number, None
             if not is_new:
-                method, arguments = pickle.loads(request)
                 try:
                     self._reply = cloudpickle.dumps(getattr(self, method)(*arguments))
                 except (UsageError, RunError) as error:
@@ -102,6 +102,7 @@ class Host:
 
     def _sight(self) -> Sight:
         games = self._games
+        sight: Sight
         if isinstance(games, SerialGames):
             # Only a processor reads the rest of an info, which may be large or not picklable.
             infos = games.infos if self._settings.processor else map(_masks_only, games.infos)

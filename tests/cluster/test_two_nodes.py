@@ -154,8 +154,6 @@ def test_training_outlives_a_node_and_stores_only_what_happened(cluster, tiny, m
 
 def test_a_sweep_outlives_a_node_and_a_failed_run(cluster, tiny, capsys):
     flags = [*SNAKE, *tiny]
-    assert main(["train", *flags, "--processor=mine:Stalling", "--run_dir=twin-0"]) == 0
-    assert main(["train", *flags, "--processor=mine:Stalling", "--run_dir=twin-1", "--seed=1"]) == 0
     Path("victim").write_text(next(iter(cluster.worker_nodes)).node_id)
     sweep = ["sweep", *flags, "--seeds=2", "--run_dir=sweep", f"--ray_address={cluster.address}"]
 
@@ -177,14 +175,19 @@ def test_a_sweep_outlives_a_node_and_a_failed_run(cluster, tiny, capsys):
     assert "2 of 4 runs failed" in err
     assert Path("sweep/report.html").is_file()
     (variant,) = Path("sweep").glob("*Stalling*")
-    logs = "".join(log.read_text() for log in variant.glob("*.log"))
-    assert logs.count("Continuing from step 10") == 1
-    for seed in (0, 1):
-        assert fingerprint(variant / f"seed-{seed}") == fingerprint(Path(f"twin-{seed}"))
+    (log,) = (log for log in variant.glob("*.log") if "Continuing from step 10" in log.read_text())
+    Path("victim").unlink()
+    alone = ["--processor=mine:Stalling", f"--seed={log.stem[-1]}", "--run_dir=twin"]
+    assert main(["train", *flags, *alone]) == 0
+    assert fingerprint(variant / log.stem) == fingerprint(Path("twin"))
 
-    assert main([*sweep, "--vary=processor=mine:Stalling"]) == 0
+    again = [*sweep, "--vary=processor=mine:Stalling"]
+    assert main(again) == 0
     assert "2 of 2 runs in sweep are finished" in capsys.readouterr().out
-    assert main([*sweep, "--vary=processor=mine:Stalling", "--gamma=0.5", "--seeds=3"]) == 2
+    for more, finished in {"--seeds=3": "2 of 3", "--nb_steps=400": "0 of 2"}.items():
+        assert main([*again, more, "--ray_address=stops here"]) == 2
+        assert f"{finished} runs in sweep are finished" in capsys.readouterr().out
+    assert main([*again, "--gamma=0.5", "--seeds=3"]) == 2
     assert "--gamma: was 0.99, is now 0.5" in capsys.readouterr().err
 
 
