@@ -144,7 +144,7 @@ def play(
     """Runs until the window is closed, and gives the score of each finished game."""
     match = Match(game, options, seed)
     try:
-        window = _open_window(game, match.picture())
+        window = open_window(game, match.picture())
         clock = pygame.time.Clock()
         while True:
             for event in pygame.event.get():
@@ -163,7 +163,7 @@ def play(
         pygame.display.quit()
 
 
-def _open_window(title: str, picture: Pixels) -> pygame.Surface:
+def open_window(title: str, picture: Pixels) -> pygame.Surface:
     no_display = "Playing needs a display. Use a desktop, or forward one with ssh -X."
     try:
         pygame.display.init()

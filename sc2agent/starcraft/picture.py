@@ -9,7 +9,7 @@ from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, SELF
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
 
-_SIZE, _MINIMAP_SIZE, _BAR_HEIGHT = 480, 128, 32
+_SIZE, MINIMAP_SIZE, BAR_HEIGHT = 480, 128, 32
 _OVERSAMPLING = 2
 _SCREEN_LAYERS = (
     "player_relative", "unit_type", "selected", "unit_hit_points_ratio", "build_progress",
@@ -90,7 +90,7 @@ def _paint_minimap(engine: Engine, game: int) -> Image.Image:
     colours *= 1.6 * _LIGHT[visibility][..., None]
     colours[_outline(camera.astype(np.int64), 1) & (camera > 0)] = _TEXT
     colours[side > 0] = _SIDE_COLOURS[side[side > 0]]
-    return _to_image(colours, _MINIMAP_SIZE)
+    return _to_image(colours, MINIMAP_SIZE)
 
 
 def _caption(engine: Engine, game: int) -> str:
@@ -110,11 +110,11 @@ def draw_picture(engine: Engine, game: int, minigame: Minigame) -> NDArray[np.ui
         # The camera is locked, and what lies south of the playable area is never of interest.
         shown = SCREEN_WIDTH / 2 + minigame.camera[1] - minigame.playable.bottom + 1
         height = min(_SIZE, round(shown / SCREEN_WIDTH * _SIZE / 16) * 16)
-    picture = Image.new("RGB", (_SIZE, _BAR_HEIGHT + height), _BACKDROP)
-    picture.paste(_paint_screen(engine, game), (0, _BAR_HEIGHT))
+    picture = Image.new("RGB", (_SIZE, BAR_HEIGHT + height), _BACKDROP)
+    picture.paste(_paint_screen(engine, game), (0, BAR_HEIGHT))
     if minigame.minimap_layers:
-        picture.paste(_paint_minimap(engine, game), (0, picture.height - _MINIMAP_SIZE))
+        picture.paste(_paint_minimap(engine, game), (0, picture.height - MINIMAP_SIZE))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
-    pen.text((10, _BAR_HEIGHT / 2), _caption(engine, game), _TEXT, font, "lm")
-    pen.text((_SIZE - 10, _BAR_HEIGHT / 2), engine.label, (130, 140, 156), font, "rm")
+    pen.text((10, BAR_HEIGHT / 2), _caption(engine, game), _TEXT, font, "lm")
+    pen.text((_SIZE - 10, BAR_HEIGHT / 2), engine.label, (130, 140, 156), font, "rm")
     return np.array(picture)

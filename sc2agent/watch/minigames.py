@@ -11,7 +11,7 @@ from arcade_envs.pixels import Pixels
 from sc2agent.starcraft.engine import Engine, Layers
 from sc2agent.starcraft.env import Minigames
 from sc2agent.starcraft.layers import VISIBLE
-from sc2agent.starcraft.picture import _BAR_HEIGHT, _MINIMAP_SIZE, draw_picture
+from sc2agent.starcraft.picture import BAR_HEIGHT, MINIMAP_SIZE, draw_picture
 from sc2agent.watch.camera import Decision
 
 _HEAT_STOPS = (
@@ -63,9 +63,9 @@ def q_maps(games: Minigames, decision: Decision) -> list[QMap]:
 
 def overlay(picture: Image.Image, games: Minigames, maps: Sequence[QMap]) -> None:
     """Paints maps over what `games.render` drew."""
-    squares = {"screen": (0, _BAR_HEIGHT, picture.width)}
+    squares = {"screen": (0, BAR_HEIGHT, picture.width)}
     if games.minigame.minimap_layers:
-        squares["minimap"] = (0, picture.height - _MINIMAP_SIZE, _MINIMAP_SIZE)
+        squares["minimap"] = (0, picture.height - MINIMAP_SIZE, MINIMAP_SIZE)
     layer = Image.new("RGBA", picture.size)
     for surface, (left, top, size) in squares.items():
         layer.paste((0, 0, 0, 0), (left, top, left + size, top + size))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from arcade_envs.errors import UsageError
-from arcade_envs.window import _open_window, pygame
+from arcade_envs.window import open_window, pygame
 from sc2agent.watch.camera import Cut
 
 _POLL_SECONDS = 0.02
@@ -22,7 +22,7 @@ class Window:
         self._is_paused = False
         self._due = 0.0
         try:  # Now, and not after the agent has loaded.
-            _open_window(title, np.zeros((64, 64, 3), np.uint8))
+            open_window(title, np.zeros((64, 64, 3), np.uint8))
         except UsageError as error:
             raise UsageError(
                 "There is no display to watch on. Write a clip with --out=FILE.gif or FILE.mp4."
@@ -34,7 +34,7 @@ class Window:
         pixels = np.asarray(frame)
         if self._surface is None:
             pygame.display.quit()  # A game that draws with pygame has started it off screen.
-            self._surface = _open_window(self._title, pixels)
+            self._surface = open_window(self._title, pixels)
         pygame.surfarray.blit_array(self._surface, pixels.swapaxes(0, 1))
         pygame.display.flip()
         # The time that went into making this frame comes off its stay. A late one leaves no debt.
