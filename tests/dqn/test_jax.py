@@ -52,4 +52,4 @@ def test_both_backends_make_the_same_updates(tmp_path):
 
 def test_jax_learns_the_exact_values_and_recalls():
     files = HERE / "test_losses.py", HERE / "test_exact_values.py", HERE / "test_rainbow.py"
-    python("jax", "-m", "pytest", "-q", "-p", "no:cacheprovider", *files)
+    python("jax", "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", *files)
