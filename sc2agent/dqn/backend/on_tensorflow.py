@@ -7,19 +7,23 @@ from typing import Any
 import keras
 import tensorflow as tf
 from tensorflow.python.eager import context, executor
+from tensorflow.python.framework.ops import EagerTensor
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 OutOfMemory = tf.errors.ResourceExhaustedError
+_HOST = "/job:localhost/replica:0/task:0/device:CPU:0"
 
-_FASTER_UNDER_XLA = (
+_FASTER_UNDER_XLA: tuple[type, ...] = (
     keras.layers.Activation, keras.layers.Concatenate, keras.layers.Dense, keras.layers.Dropout,
     keras.layers.Flatten, keras.layers.InputLayer, keras.layers.LayerNormalization,
     keras.layers.LSTMCell, keras.layers.Permute, keras.layers.ReLU, keras.layers.Rescaling,
     keras.layers.Reshape, keras.layers.GaussianNoise,
 )  # fmt: skip
+if not IsMklEnabled():  # TensorFlow uses oneDNN, which beats XLA, only on some CPUs.
+    _FASTER_UNDER_XLA += (keras.layers.Conv2D,)
 
 
 def _suits_xla(model: keras.Model) -> bool:
-    """On a CPU, XLA halves the cost of small dense networks and doubles that of convolutions."""
     return all(
         _suits_xla(layer)
         if isinstance(layer, keras.Model)
@@ -68,7 +72,8 @@ class Compiled:
             # small network does.
             self._graphs[signature] = graph.inference_fn.call_flat, graph.captured_inputs
         call, variables = self._graphs[signature]
-        return partial(call, *map(tf.constant, arrays), *variables)
+        # tf.constant would take ten times as long, most of it to choose a device.
+        return partial(call, *[EagerTensor(array, _HOST) for array in arrays], *variables)
 
 
 def value_and_gradients(
