@@ -43,9 +43,9 @@ def launch(job: Job) -> Result:
         return json.loads(output.read_text())
 
 
-def race_settings(game: str, precision: str = "") -> Settings:
+def race_settings(game: str) -> Settings:
     """What `sc2agent train --env=GAME` would use."""
-    words = [f"--env={game}", *GAMES[game].flags, *[f"--precision={precision}"] * bool(precision)]
+    words = [f"--env={game}", *GAMES[game].flags]
     parts = (word.removeprefix("--").partition("=") for word in words)
     given = [flagfiles.Assignment(name, value if sign else None) for name, sign, value in parts]
     settings = layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
@@ -87,14 +87,14 @@ class Session:
     def race(self, game: str, name: str, recipe: str) -> None:
         """All of our seeds, or as much of a peer's as can change the result."""
         options, contender = self._options, CONTENDERS[name]
-        settings, train_freq = race_settings(game, contender.precision), 0
+        settings, train_freq = race_settings(game), 0
         if recipe == "zoo":
             settings, train_freq = ZOO[game]
         threads = self._results["work"].get("vector", {}).get("sb3", {}).get("torch_threads", 1)
         row, entry = self._results["races"].setdefault(game, {}), f"{name}/{recipe}"
         earlier = row.pop(entry, []) if options.resume else []
         row.pop(entry, None)
-        longest = options.max_seconds if contender.backend else self._peer_limit(row)
+        longest = options.max_seconds if contender.backend else self._peer_limit(row, recipe)
         runs: list[Result] = []
         for index in range(options.seeds):
             limit: float | None = longest
@@ -118,14 +118,14 @@ class Session:
             row[entry] = runs + earlier[len(runs) :]
             self._save()
 
-    def _peer_limit(self, row: Result) -> float:
-        """A multiple of our median, or less if another peer has done better than that."""
+    def _peer_limit(self, row: Result, recipe: str) -> float:
+        """A multiple of our median, or less if another peer did better with the same recipe."""
         limits, ours = [], []
         for entry, runs in row.items():
             contender, median = CONTENDERS[entry.partition("/")[0]], median_of(runs)
-            if contender.backend and not contender.precision:
+            if contender.backend:
                 ours.append(median.seconds * (self._options.stop_at if median.reached else 1))
-            elif not contender.backend and median.reached:
+            elif not contender.backend and median.reached and entry.endswith(f"/{recipe}"):
                 limits.append(median.seconds)
         return min(limits + (ours or [self._options.max_seconds]))
 

@@ -14,8 +14,6 @@ class Contender(NamedTuple):
     """Installed only for others. Hidden, since libraries load these when they find them."""
     backend: str = ""
     """KERAS_BACKEND. Only our contenders have one."""
-    precision: str = ""
-    """Other than float32. Such a contender gets ratios of its own, and is never "the faster"."""
 
 
 _NOT_TENSORFLOW = ("tensorflow", "tensorboard")

@@ -78,10 +78,13 @@ def _ratio(ours: Time, peer: Time) -> str:
 def _race_table(races: dict[str, Any]) -> str:
     rows = []
     for game in GAMES:
-        entries = racers(game, races.get(game, {}))
-        peers = [median_of(runs) for name, _, runs in entries if name in MODERN_PEERS]
-        for index, (name, label, runs) in enumerate(entries):
-            middle = median_of(runs)
+        row = races.get(game, {})
+        rivals = [
+            [median_of(row[entry]) for name in MODERN_PEERS if (entry := f"{name}/{recipe}") in row]
+            for recipe in ("ours", "zoo")
+        ]
+        for index, (name, label, runs) in enumerate(racers(game, row)):
+            middle, is_ours = median_of(runs), CONTENDERS[name].backend
             steps = (f"{'' if run['reached'] else '>'}{run['steps'] / 1000:,.0f}" for run in runs)
             rows.append([
                 "" if index else f"{game}, {runs[0]['target']:,}",
@@ -90,10 +93,11 @@ def _race_table(races: dict[str, Any]) -> str:
                 ", ".join(steps),
                 f"{sorted(run['start_up'] for run in runs)[len(runs) // 2]:.1f}",
                 seconds_text(middle),
-                _ratio(middle, fastest(peers)) if peers and CONTENDERS[name].backend else "",
+                *(_ratio(middle, fastest(peers)) if peers and is_ours else "" for peers in rivals),
             ])  # fmt: skip
     heading = ["Game and score", "Library", "Seconds, by seed", "Thousand steps", "Start-up"]
-    return _table([*heading, "Median seconds", "Against the faster peer"], 2, rows)
+    ratios = ["Against the faster peer with our settings", "With the Zoo's"]
+    return _table([*heading, "Median seconds", *ratios], 2, rows)
 
 
 def write(results: dict[str, Any], page: Path) -> str:

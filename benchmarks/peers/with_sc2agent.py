@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium
-from plan import CONTENDERS, ENDLESS, Job
+from plan import ENDLESS, Job
 
 import sc2agent
 from sc2agent.cli import framework
@@ -29,11 +29,9 @@ def _from_flags(settings: Settings) -> tuple[Any, Any]:
     return games, new_agent(settings, games)
 
 
-def _from_python(settings: Settings, precision: str) -> tuple[Any, Any]:
+def _from_python(settings: Settings) -> tuple[Any, Any]:
     import keras
 
-    if precision:
-        keras.config.set_dtype_policy(f"mixed_{precision}")
     env_id, options = BUILT_IN_IDS[settings.env], settings.env_option
     env: Any = gymnasium.make(env_id, **options)
     task = sc2agent.Task(env.observation_space, int(env.action_space.n), settings.window_length)
@@ -59,8 +57,7 @@ def _from_python(settings: Settings, precision: str) -> tuple[Any, Any]:
 class Trainer:
     def __init__(self, job: Job) -> None:
         self._settings = settings = job.settings
-        precision = CONTENDERS[job.contender].precision
-        built = _from_flags(settings) if job.is_race else _from_python(settings, precision)
+        built = _from_flags(settings) if job.is_race else _from_python(settings)
         self._env, self._agent = built
         self.nb_parameters = self._agent.model.count_params()
 
