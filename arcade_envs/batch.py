@@ -34,7 +34,7 @@ class GameBatch(ABC):
     observation_space: spaces.Space[Any]
     """Of one game, like `action_space`."""
     action_space: spaces.Discrete
-    render_fps = 30
+    render_fps: float = 30
 
     # What only minigames have.
     action_weights: NDArray[Any] | None = None

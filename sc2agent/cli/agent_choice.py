@@ -14,7 +14,13 @@ from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
 from sc2agent.runs import agent_files, scoring
 from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import BUILT_IN_IDS, MINIGAME_IDS, make_games, make_processor
+from sc2agent.runs.games import (
+    BUILT_IN_IDS,
+    MINIGAME_IDS,
+    make_games,
+    make_processor,
+    runs_on_kernels,
+)
 from sc2agent.runs.settings import Settings
 
 PRETRAINED = layering.PRESETS / "agents"
@@ -62,7 +68,7 @@ class AgentChoice:
         """The agent for these games, or the name of the baseline."""
         if not self._folder:
             return self.name
-        self._check_fit(layering.resolve(layering.stored_flags(self._folder)), games)
+        self._check_fit(layering.stored_settings(self._folder), games)
         framework.load_quietly()
         from sc2agent.runs.assembly import new_agent, saved_agent
 
@@ -97,8 +103,7 @@ class AgentChoice:
         """Refuses options that change what the agent sees or does, where that is cheap to tell."""
         own = trained.env_option
         changed = {k: v for k, v in self.settings.rule_options.items() if own.get(k) != v}
-        is_cheap = trained.env in BUILT_IN_IDS and trained.engine == "sim"
-        if not (changed and is_cheap and trained.env == self.settings.env):
+        if not (changed and runs_on_kernels(trained) and trained.env == self.settings.env):
             return
         with closing(make_games(trained, 1)) as known:
             before, now = _interface(self.settings, known), _interface(self.settings, games)

@@ -3,6 +3,8 @@
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from arcade_envs.errors import UsageError
@@ -14,23 +16,7 @@ def load_quietly() -> None:
         return
     gc.disable()
     try:
-        _load()
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _load() -> None:
-    """Set TF_CPP_MIN_LOG_LEVEL yourself to see the chatter."""
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ and os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    # Some lines are written before the level is read, straight to the descriptor.
-    sys.stderr.flush()
-    standard_error = os.dup(2)
-    try:
-        with open(os.devnull, "w") as sink:  # noqa: PTH123
-            os.dup2(sink.fileno(), 2)
+        with _without_chatter():
             import_module("sc2agent.dqn.backend").start()
     except ModuleNotFoundError as error:
         if error.name != "jax":
@@ -39,6 +25,24 @@ def _load() -> None:
             'Keras is set to the jax backend, and JAX is not installed. Run pip install ".[jax]" '
             "in sc2agent's folder, or set KERAS_BACKEND=tensorflow."
         ) from error
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def _without_chatter() -> Iterator[None]:
+    """Set TF_CPP_MIN_LOG_LEVEL yourself to see it."""
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "3":
+        yield
+        return
+    # Some lines are written before the level is read, straight to the descriptor.
+    sys.stderr.flush()
+    standard_error = os.dup(2)
+    try:
+        with open(os.devnull, "w") as sink:  # noqa: PTH123
+            os.dup2(sink.fileno(), 2)
+            yield
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)

@@ -8,10 +8,12 @@ from absl import flags
 from arcade_envs import GAMES
 from arcade_envs.errors import UsageError, suggestion
 from sc2agent.cli.flagfiles import Assignment, apply, read_file, read_lines
-from sc2agent.cli.setting_flags import FIELDS, define_settings, settings_from
+from sc2agent.cli.setting_flags import FIELDS, define_settings, fixed_flags, settings_from
+from sc2agent.replay.limits import check_long_enough
+from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import MINIGAME_IDS, names_a_module
-from sc2agent.runs.settings import MODEL_SIZES, Settings
+from sc2agent.runs.settings import MODEL_SIZES, Settings, idle_settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
@@ -38,7 +40,9 @@ def resolve(assignments: list[Assignment]) -> Settings:
 
 
 def only_settings(assignments: list[Assignment]) -> list[Assignment]:
-    return [each for each in assignments if each.name in FIELDS or each.name[2:] in FIELDS]
+    return [
+        each for each in assignments if {each.name, each.name.removeprefix("no")} & FIELDS.keys()
+    ]
 
 
 def game_defaults(wanted: Settings) -> list[Assignment]:
@@ -65,9 +69,48 @@ def game_defaults(wanted: Settings) -> list[Assignment]:
     return [each for each in defaults if each.name not in foreign]
 
 
+def new_settings(preset: list[Assignment], given: list[Assignment]) -> tuple[Settings, list[str]]:
+    """A new run's settings, and a note on each given flag that has no effect."""
+    defaults = game_defaults(resolve(preset + given)) + preset
+    settings, usual = resolve(defaults + given), resolve(defaults)
+    return settings, [
+        f"Note: --{name} has no effect without {needs}."
+        for name, needs in idle_settings(settings).items()
+        if getattr(settings, name) != getattr(usual, name)
+    ]
+
+
+def stored_settings(folder: RunFolder) -> Settings:
+    """As a run last trained. It may be a stranger's, so it can name no other file of flags."""
+    return resolve(list(read_lines(folder.flags)))
+
+
 def stored_flags(folder: RunFolder) -> list[Assignment]:
-    """A run's settings. It may be a stranger's, so it can name no other file of flags."""
+    """What the next command inherits: all but `max_seconds`, which limits one command alone."""
     return [each for each in read_lines(folder.flags) if each.name != "max_seconds"]
+
+
+def check_unchanged(folder: RunFolder, wanted: Settings) -> None:
+    stored = stored_settings(folder)
+    changes = differences(fixed_flags(stored), fixed_flags(wanted))
+    if wanted.nb_steps < min(stored.nb_steps, step := folder.saved_step() or 0):
+        changes.append(
+            f"  --nb_steps: was {stored.nb_steps}, is now {wanted.nb_steps}, "
+            f"and the run has passed that, at step {step}"
+        )
+    if changes:
+        raise UsageError(
+            f"{folder.path} holds a run with other settings:\n"
+            + "\n".join(changes)
+            + "\nChange them back to continue it, or name a new --run_dir."
+        )
+
+
+def check_replay(settings: Settings) -> None:
+    """The replay checks this too, but only once the games are made, which can take minutes."""
+    check_long_enough(
+        settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
+    )
 
 
 def check_imports_were_asked_for(

@@ -11,13 +11,12 @@ from arcade_envs.errors import UsageError
 from sc2agent.cli import flagfiles, layering
 from sc2agent.cli.setting_flags import fixed_flags
 from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.settings import Settings
+from sc2agent.runs.settings import LIMITS, Settings
 
 if TYPE_CHECKING:
     from sc2agent.reports.comparing import Game
 
 _USAGE = "sc2agent report DIR... --out=FILE.html"
-_LIMITS = ("nb_steps", "max_seconds", "max_episodes")
 _NOT_A_VARIANT = ("env", "engine", "env_option", "seed")
 
 
@@ -61,9 +60,9 @@ def report(folders: Sequence[Path], out: Path) -> None:
 
 def _read_settings(folder: RunFolder) -> tuple[Settings, dict[str, str]]:
     """Modules that the flags name are never imported."""
-    settings = layering.resolve(list(flagfiles.read_lines(folder.flags)))
+    settings = layering.stored_settings(folder)
     texts = {name.removeprefix("--"): text for name, text in fixed_flags(settings).items()}
-    texts |= {name: str(getattr(settings, name) or "") for name in _LIMITS}
+    texts |= {name: str(getattr(settings, name) or "") for name in LIMITS}
     texts["target_score"] = "" if settings.target_score is None else str(settings.target_score)
     options = {f"env_option.{key}": str(value) for key, value in settings.rule_options.items()}
     return settings, options | {k: v for k, v in texts.items() if k not in _NOT_A_VARIANT}

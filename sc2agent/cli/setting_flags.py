@@ -1,6 +1,7 @@
 """Settings as absl flags: defining them, reading them back, and writing them as a flag file."""
 
 import dataclasses
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -115,7 +116,7 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
         text = field.metadata["help"]
         if choices := field.metadata.get("choices"):
             text += f" One of {', '.join(choices)}."
-        parser = _Parser(_converter(field), optional=field.default is None)
+        parser = _Parser(_converter(field), optional=field.default is None or field.type == Options)
         flag: flags.Flag[Any]
         if field.type == Options:
             flag = flags.MultiFlag(parser, None, name, [], text)
@@ -128,7 +129,9 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
 def settings_from(flag_values: flags.FlagValues) -> Settings:
     values: dict[str, Any] = {name: flag_values[name].value for name in FIELDS}
     values["env"] = canonical_name(values["env"])
-    values["env_option"] = dict(values["env_option"])
+    # An empty --env_option clears those before it.
+    latest = itertools.takewhile(bool, reversed(values["env_option"]))
+    values["env_option"] = dict(reversed(list(latest)))
     return Settings(**values)
 
 
@@ -137,6 +140,7 @@ def to_flag_file(settings: Settings) -> str:
     for name in FIELDS:
         value = getattr(settings, name)
         if isinstance(value, dict):
+            lines.append(f"--{name}=")  # Or a game's defaults would add options of their own.
             lines += [f"--{name}={key}={_option_text(each)}" for key, each in value.items()]
         else:
             lines.append(f"--{name}={quote(to_text(value))}")

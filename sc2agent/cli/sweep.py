@@ -12,18 +12,16 @@ from absl import flags
 from arcade_envs.errors import RunError, UsageError
 from sc2agent.cli import flagfiles, layering
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
-from sc2agent.cli.train import check_unchanged
 from sc2agent.cli.variants import Variant, list_variants, refusal
 from sc2agent.runs import files
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import Settings
+from sc2agent.runs.settings import LIMITS, Settings
 
 if TYPE_CHECKING:
     from sc2agent.cli.sweep_worker import Run
 
 _SECONDS_BETWEEN_NEWS = 20.0
-_LIMITS = ("max_seconds", "max_episodes", "target_score")
 
 
 def run(arguments: list[str]) -> int:
@@ -85,10 +83,10 @@ def _is_unfinished(path: Path, settings: Settings) -> bool:
     folder = RunFolder(path)
     if not folder.holds_a_run():
         return True
-    check_unchanged(folder, settings)
-    stored = layering.resolve(list(flagfiles.read_lines(folder.flags)))
-    ended_early = (folder.saved_step() or settings.nb_steps) < settings.nb_steps
-    if ended_early and any(getattr(stored, name) != getattr(settings, name) for name in _LIMITS):
+    layering.check_unchanged(folder, settings)
+    stored = layering.stored_settings(folder)
+    # Even with nothing to learn it must take the new limits, or the report would set it apart.
+    if any(getattr(stored, name) != getattr(settings, name) for name in LIMITS):
         return True
     return not is_complete(folder, settings.nb_steps)
 

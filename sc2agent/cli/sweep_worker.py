@@ -3,15 +3,14 @@
 import gc
 import time
 import traceback
-from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
-
-from filelock import FileLock, Timeout
 
 from sc2agent.cli import framework
 from sc2agent.cli.train import train_in
 from sc2agent.cluster.storage import check_seen_here
+from sc2agent.runs import files
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings
@@ -80,6 +79,5 @@ def _load_framework() -> None:
 
 def _wait_until_free(folder: RunFolder) -> None:
     """A worker that Ray has given up on may take a moment to end, and holds the run till then."""
-    if (lock := folder.path / ".lock").exists():
-        with suppress(Timeout), FileLock(lock, timeout=_SECONDS_FOR_LOST_WORKER):
-            pass
+    if folder.holds_a_run():
+        files.lock(folder.path, _SECONDS_FOR_LOST_WORKER).release()

@@ -13,11 +13,9 @@ from sc2agent.cli import flagfiles, framework, layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define_settings, fixed_flags, to_flag_file
 from sc2agent.dqn.adapters import count_actions
-from sc2agent.replay.limits import check_long_enough
-from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import GameMaker, make_games, names_a_module, title_of
-from sc2agent.runs.settings import Settings, idle_settings
+from sc2agent.runs.settings import Settings
 
 if TYPE_CHECKING:
     from sc2agent.runs.train import Result
@@ -33,7 +31,7 @@ def run(arguments: list[str]) -> int:
     flagfiles.apply(flag_values, given)
     with flagfiles.tracing_to_files(given):
         settings, folder, is_new = _resolve(flag_values, given)
-        check_replay(settings)
+        layering.check_replay(settings)
         with _game_maker(flag_values.ray_address) as make:
             train_in(folder, settings, is_new, make, flag_values.ray_address)
     return 0
@@ -62,13 +60,6 @@ def train_in(
         title = title_of(settings, games)
         _summarize(result, title, settings, folder, again)
     return f"{result.fresh.mean:,.2f} on fresh episodes of {title}, after {result.step:,} steps."
-
-
-def check_replay(settings: Settings) -> None:
-    """The replay checks this too, but only once the games are made, which can take minutes."""
-    check_long_enough(
-        settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
-    )
 
 
 def _define_flags() -> flags.FlagValues:
@@ -104,42 +95,15 @@ def _resolve(
     folder = RunFolder(flag_values.run_dir) if flag_values.run_dir else None
     if folder and folder.holds_a_run():
         settings = layering.resolve(layering.stored_flags(folder) + preset + given)
-        check_unchanged(folder, settings)
+        layering.check_unchanged(folder, settings)
         layering.check_imports_were_asked_for(settings, preset + given, _CODE_FLAGS)
         return settings, folder, False
     if folder and not layering.resolve(preset + given).env:
         raise UsageError(f"{folder.path} holds no run to continue. To start one, add --env=NAME.")
-    settings, notes = new_settings(preset, given)
+    settings, notes = layering.new_settings(preset, given)
     for note in notes:
         print(note, file=sys.stderr)
     return settings, folder, True
-
-
-def new_settings(preset: list[Assignment], given: list[Assignment]) -> tuple[Settings, list[str]]:
-    """A new run's settings, and a note on each given flag that has no effect."""
-    defaults = layering.game_defaults(layering.resolve(preset + given)) + preset
-    settings, usual = layering.resolve(defaults + given), layering.resolve(defaults)
-    return settings, [
-        f"Note: --{name} has no effect without {needs}."
-        for name, needs in idle_settings(settings).items()
-        if getattr(settings, name) != getattr(usual, name)
-    ]
-
-
-def check_unchanged(folder: RunFolder, wanted: Settings) -> None:
-    stored = layering.resolve(layering.stored_flags(folder))
-    changes = differences(fixed_flags(stored), fixed_flags(wanted))
-    if wanted.nb_steps < min(stored.nb_steps, step := folder.saved_step() or 0):
-        changes.append(
-            f"  --nb_steps: was {stored.nb_steps}, is now {wanted.nb_steps}, "
-            f"and the run has passed that, at step {step}"
-        )
-    if changes:
-        raise UsageError(
-            f"{folder.path} holds a run with other settings:\n"
-            + "\n".join(changes)
-            + "\nChange them back to continue it, or name a new --run_dir."
-        )
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from arcade_envs.errors import UsageError, check_count, suggestion
 from sc2agent.cli import layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import FIELDS, parse_options, to_text
-from sc2agent.cli.train import check_replay, new_settings
 from sc2agent.runs.settings import Settings
 
 MOST_RUNS = 10_000
@@ -78,10 +77,10 @@ def _values(vary: Assignment) -> list[Assignment]:
 def _variant(given: list[Assignment], chosen: list[Assignment]) -> Variant:
     presets = [each.value for each in given + chosen if each.name == "preset"]
     preset = layering.named_preset(presets[-1]) if presets and presets[-1] else []
-    settings, notes = new_settings(preset, layering.only_settings(given + chosen))
+    settings, notes = layering.new_settings(preset, layering.only_settings(given + chosen))
     name = _safe("+".join(_describe(each, settings) for each in chosen))
     try:
-        check_replay(settings)
+        layering.check_replay(settings)
     except UsageError as error:
         raise refusal(name, error) from error
     return Variant(name, settings, notes)

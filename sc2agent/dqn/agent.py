@@ -209,7 +209,7 @@ class DQNAgent(Agent):
     def compute_batch_q_values(self, state_batch: Sequence[Any]) -> NDArray[Any]:
         """Each state is a whole window: a sequence of observations, or a dict of stacked parts."""
         windows = [each if isinstance(each, Mapping) else stack(each) for each in state_batch]
-        return self.predict(stack(windows))[0]
+        return self._predictor(self._model_inputs(stack(windows)), None)[0]
 
     def compute_q_values(self, state: Any) -> NDArray[Any]:
         return self.compute_batch_q_values([state])[0]

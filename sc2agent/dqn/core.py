@@ -13,7 +13,7 @@ from processors.batching import Batch, row
 from processors.core import Processor, overrides
 from sc2agent.dqn.actor import NetworkActor
 from sc2agent.dqn.adapters import as_games, count_actions
-from sc2agent.dqn.callbacks import CallbackList, History
+from sc2agent.dqn.callbacks import Callback, CallbackList, History
 from sc2agent.dqn.curves import TensorBoardLogger
 from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loggers import TestLogger, TrainEpisodeLogger, TrainIntervalLogger, Visualizer
@@ -129,6 +129,8 @@ class Agent:
             self.nb_actions, action_repetition, nb_max_episode_steps, nb_max_start_steps,
             start_step_policy, nb_episodes,
         )  # fmt: skip
+        if unfit := [each for each in callbacks or () if overrides(each, Callback, "on_restore")]:
+            raise UsageError(f"{type(unfit[0]).__name__} follows training. Give it to fit alone.")
         history = History()
         built_in = [verbose and TestLogger(), visualize and Visualizer(), history]
         hooks = CallbackList([*(callbacks or ()), *filter(None, built_in)])

@@ -34,6 +34,10 @@ def write_report(games: Sequence[Game], problems: Sequence[str], out: Path) -> l
     for path, content in contents.items():
         with files.replacing(path) as draft:
             draft.write_bytes(content)
+    number = len(pictures) + 1
+    while _is_ours(stale := beside(f"-{number}.png")) and not stale.with_suffix(".html").exists():
+        stale.unlink()  # of a game that an earlier report had
+        number += 1
     return list(contents)
 
 

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError, check_fits_in_memory, suggestion
+from arcade_envs.errors import UsageError, check_fits_in_memory, check_number, suggestion
 from processors import Processor
 from sc2agent.dqn import backend, policies
 from sc2agent.dqn.adapters import count_actions
@@ -116,6 +116,7 @@ def _agent(
     return DQNAgent(
         model,
         _policy(settings),
+        _greedy_test_policy(settings),
         nb_actions=count_actions(games),
         memory=memory,
         processor=processor,
@@ -142,6 +143,13 @@ def _policy(settings: Settings) -> policies.Policy:
             "For a constant value, make them equal."
         )
     return policies.LinearAnnealedPolicy(inner, attr, *values, settings.anneal_steps)
+
+
+def _greedy_test_policy(settings: Settings) -> policies.Policy | None:
+    """Some games need chance in tests, or the agent can wait for ever. Other policies bring it."""
+    if settings.policy != "greedy" or not settings.value_test:
+        return None
+    return policies.EpsGreedyQPolicy(check_number("--value_test", settings.value_test, 0, 1))
 
 
 def _optimizer(settings: Settings) -> keras.Optimizer:

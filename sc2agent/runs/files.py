@@ -53,11 +53,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def lock(folder: Path) -> FileLock:
+def lock(folder: Path, wait_seconds: float = 0) -> FileLock:
     """Takes a folder for this process. The system frees it however the process ends."""
     held = FileLock(folder / ".lock")
     try:
-        held.acquire(timeout=0)
+        held.acquire(timeout=wait_seconds)
     except Timeout as error:
         raise UsageError(
             f"Another process is training in {folder}. Wait for it, or use another folder."

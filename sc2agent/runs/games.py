@@ -43,6 +43,11 @@ def canonical_name(env: str) -> str:
     return max(versions, key=lambda spec: spec.version or 0).id if versions else env
 
 
+def runs_on_kernels(settings: Settings) -> bool:
+    """Whether these are our own games, cheap to make and to play, and not the real StarCraft II."""
+    return settings.env in BUILT_IN_IDS and settings.engine == "sim"
+
+
 def names_a_module(value: str) -> bool:
     return ":" in value
 

@@ -21,9 +21,10 @@ class Limits(Callback):
         self.process_start = began or psutil.Process().create_time()
         self.deadline = self.process_start + (settings.max_seconds or math.inf)
         self.nb_episodes = 0
+        self.reached: list[str] = []
+        """The settings whose limits ended the run."""
 
-    def reached(self) -> list[str]:
-        """The settings whose limits have been reached."""
+    def _reached_now(self) -> list[str]:
         settings, evaluator = self._settings, self._evaluator
         score, target = evaluator.last_score, settings.target_score
         limits = {
@@ -41,7 +42,8 @@ class Limits(Callback):
         self.nb_episodes += 1
 
     def on_progress(self) -> None:
-        if self.reached():
+        self.reached = self._reached_now()
+        if self.reached:
             self.model.stop_training = True
 
     def get_state(self) -> Logs:

@@ -14,7 +14,7 @@ from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loop import Loop
 from sc2agent.dqn.ports import open_port
 from sc2agent.dqn.seeds import Purpose, streams_for_testing
-from sc2agent.runs.games import BUILT_IN_IDS
+from sc2agent.runs.games import runs_on_kernels
 from sc2agent.runs.settings import Settings
 
 BASELINES = ("random", "scripted")
@@ -42,8 +42,7 @@ class Scores(NamedTuple):
 
 def games_for_scoring(settings: Settings, nb_episodes: int) -> int:
     """Our own kernels play many episodes at once; other games may each be a heavy process."""
-    is_cheap = settings.env in BUILT_IN_IDS and settings.engine == "sim"
-    return min(nb_episodes, _MOST_GAMES_AT_ONCE if is_cheap else settings.num_envs)
+    return min(nb_episodes, _MOST_GAMES_AT_ONCE if runs_on_kernels(settings) else settings.num_envs)
 
 
 def play_options(settings: Settings) -> dict[str, Any]:

@@ -21,7 +21,7 @@ import psutil
 from arcade_envs import GAMES
 from arcade_envs.batch import GameBatch
 from sc2agent.dqn.callbacks import Callback, History
-from sc2agent.runs.games import BUILT_IN_IDS, make_games
+from sc2agent.runs.games import make_games, runs_on_kernels
 from sc2agent.runs.results import Baseline
 from sc2agent.runs.rules import game_rules
 from sc2agent.runs.scoring import score_baseline
@@ -80,7 +80,7 @@ class ScriptedScore(Callback):
 
     def __init__(self, settings: Settings, earlier: Baseline | None = None) -> None:
         """`earlier` is what the run measured before it was continued."""
-        self.exists = settings.env in BUILT_IN_IDS and settings.engine == "sim"
+        self.exists = runs_on_kernels(settings)
         """An episode of the real game is too dear to spend on a script."""
         self._conditions = conditions_of(settings)
         self._known = (look_up(self._conditions) or earlier) if self.exists else None

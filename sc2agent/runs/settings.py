@@ -22,10 +22,9 @@ MODEL_SIZES = (
     "dropout",
     "input_l1",
 )
-ADJUSTABLE = (
-    "nb_steps", "max_seconds", "max_episodes", "target_score", "checkpoint_interval",
-    "log_interval",
-)  # fmt: skip
+LIMITS = ("nb_steps", "max_seconds", "max_episodes", "target_score")
+"""Whichever is reached first ends a run."""
+ADJUSTABLE = (*LIMITS, "checkpoint_interval", "log_interval")
 """What may change when a run continues: nothing here alters what it learns."""
 
 Counts = tuple[int, ...]
@@ -115,7 +114,7 @@ class Settings:
     policy: str = _setting("eps_greedy", "How actions are picked.", choices=POLICIES)
     value_max: float = _setting(1.0, "Epsilon at the start (for boltzmann, the temperature).")
     value_min: float = _setting(0.02, "Its value after anneal_steps.")
-    value_test: float = _setting(0.0, "Its value in evaluations and tests.")
+    value_test: float = _setting(0.0, "Its value in evaluations and tests; for greedy, an epsilon.")
     anneal_steps: int = _setting(20_000, "Steps from value_max to value_min.", 1)
     max_hold: int = _setting(1, "Most steps that eps_greedy keeps a random action.", 1, 10_000)
 
@@ -155,7 +154,7 @@ def idle_settings(settings: Settings) -> dict[str, str]:
         (
             settings.policy == "greedy",
             "a --policy that explores",
-            "value_max value_min value_test anneal_steps",
+            "value_max value_min anneal_steps",
         ),
     ]
     return {name: needs for is_off, needs, names in switches if is_off for name in names.split()}

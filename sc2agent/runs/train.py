@@ -80,7 +80,7 @@ def train(
             games, settings.nb_steps, callbacks=callbacks, verbose=0, keep_history=False,
             **play_options(settings),
         )  # fmt: skip
-        reached = limits.reached() if agent.stop_training else []
+        reached = limits.reached
         agent_files.load_into(agent, folder.best)
         fresh = score_agent(agent, evaluation_games, settings, settings.eval_episodes)
         random = Baseline(evaluator.random[0]) if evaluator.random else None

@@ -132,6 +132,7 @@ class ActionSet:
         self._openers: ActionSet | None = None
         if any(command.opener for command in commands):
             self._prepare_pairs(minigame)
+        self.calls_per_step = 2 if self._openers else 1
 
     def _prepare_pairs(self, minigame: Minigame) -> None:
         wanted = [command.opener or "no_op" for command in self.commands]
@@ -151,10 +152,14 @@ class ActionSet:
     def play(self, actions: Actions, active: Flags) -> Flags:
         """Runs one step, which is two calls if the set has pairs. Returns the games that broke."""
         engine, broken = self._engine, np.zeros_like(active)
+        chosen = self._command_of[actions]
+        masked = ~engine.status.available[np.arange(len(actions)), self._functions[chosen]]
         if self._openers:
-            broken = self._openers.play(self._opener_of[self._command_of[actions]], active)
+            broken = self._openers.play(self._opener_of[chosen], active)
             active = active & ~broken & ~engine.status.ended
-        engine.step(self.calls(actions, active), active)
+        calls = self.calls(actions, active)
+        calls[masked] = 0
+        engine.step(calls, active)
         return broken | engine.status.broken & active
 
     def masks(self) -> Flags:

@@ -103,7 +103,6 @@ class Minigames(GameBatch):
             minimap=check_count("minimap", minimap, 8, 256),
             step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
         )
-        self.render_fps = max(1, round(_PLAYBACK_LOOPS_PER_SECOND / self.interface.step_mul))
         self.feature_layers = choose_layers(self.minigame, layers)
         self._layer_names = {
             surface: tuple(layer.name for layer in chosen)
@@ -117,6 +116,8 @@ class Minigames(GameBatch):
         )
         self.engine_label = self.engine.label
         self.action_set = ActionSet(actions, self.engine, self.minigame)
+        loops_per_step = self.interface.step_mul * self.action_set.calls_per_step
+        self.render_fps = _PLAYBACK_LOOPS_PER_SECOND / loops_per_step
         self.action_space = spaces.Discrete(self.action_set.size)
         self.action_names = tuple(command.name for command in self.action_set.commands)
         self.action_weights = self.action_set.weights

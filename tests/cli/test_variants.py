@@ -7,7 +7,7 @@ import pytest
 
 from sc2agent.cli import main
 from sc2agent.cli.flagfiles import Assignment
-from sc2agent.cli.train import new_settings
+from sc2agent.cli.layering import new_settings
 from sc2agent.cli.variants import list_variants
 
 

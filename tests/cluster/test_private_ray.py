@@ -54,6 +54,7 @@ def test_a_sweep_keeps_to_loopback_and_ctrl_c_saves_and_leaves_nothing(ray_home,
     env = os.environ | {"PYTHONPATH": str(watcher), "CONTACTS": str(tmp_path / "contacts")}
     flags = ["--env=CartPole-v1", *tiny, "--nb_steps=1e9", "--checkpoint_interval=0", "--seeds=2"]
     env["RAY_OVERRIDE_RESOURCES"] = '{"CPU": 1}'  # So the second run waits.
+    env.pop("TF_CPP_MIN_LOG_LEVEL", None)  # Importing TensorFlow here may have set it.
     command = [sys.executable, "-P", "-m", "sc2agent", "sweep", "--run_dir=sweep"]
     run = RunFolder("sweep/seed-0")
     with subprocess.Popen(

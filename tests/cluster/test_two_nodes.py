@@ -184,7 +184,8 @@ def test_a_sweep_outlives_a_node_and_a_failed_run(cluster, tiny, capsys):
     again = [*sweep, "--vary=processor=mine:Stalling"]
     assert main(again) == 0
     assert "2 of 2 runs in sweep are finished" in capsys.readouterr().out
-    for more, finished in {"--seeds=3": "2 of 3", "--nb_steps=400": "0 of 2"}.items():
+    changes = {"--seeds=3": "2 of 3", "--nb_steps=400": "0 of 2", "--max_episodes=999": "0 of 2"}
+    for more, finished in changes.items():
         assert main([*again, more, "--ray_address=stops here"]) == 2
         assert f"{finished} runs in sweep are finished" in capsys.readouterr().out
     assert main([*again, "--gamma=0.5", "--seeds=3"]) == 2

@@ -65,6 +65,7 @@ def test_noise_is_each_games_own_and_only_for_training():
     first, second = agent.predict(states)[0], agent.predict(states)[0]
     assert 0.35 < first.argmax(axis=1).mean() < 0.65
     assert (first != second).all()
+    assert agent.compute_q_values([0]) == pytest.approx(plain[0], abs=1e-6)
     for weight in agent.model.weights:  # The scales of the noise all start out equal.
         if np.ptp(weight.numpy()) == 0:
             weight.assign(weight * 0)

@@ -9,7 +9,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import arcade_envs  # noqa: F401
-from sc2agent import Callback, Checkpointer, EpsGreedyQPolicy, LinearAnnealedPolicy
+from sc2agent import Callback, Checkpointer, EpsGreedyQPolicy, LinearAnnealedPolicy, UsageError
 from tests.keras_rl.support import Counter, Hooks, linear, make_agent, transitions
 
 
@@ -82,6 +82,11 @@ def test_borrowing_a_game_that_cannot_be_saved_invents_no_transition(hook, games
     agent.fit(envs, 40, callbacks=[evaluator(hook, envs)], verbose=0)
     assert agent.training
     assert all(after == before + 1 or terminal for before, after, terminal in transitions(agent))
+
+
+def test_a_callback_for_training_is_refused_by_test(tmp_path):
+    with pytest.raises(UsageError, match="Checkpointer follows training"):
+        make_agent().test(Counter(4), callbacks=[Checkpointer(tmp_path)], visualize=False)
 
 
 def test_the_stock_tensorboard_callback_plots_against_steps_across_a_resume(tmp_path):

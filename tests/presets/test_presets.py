@@ -7,8 +7,12 @@ import keras
 import pytest
 
 from sc2agent.cli import layering, main
-from sc2agent.cli.flagfiles import Assignment
-from sc2agent.runs.games import BUILT_IN_IDS
+from sc2agent.cli.agent_choice import PRETRAINED
+from sc2agent.cli.flagfiles import Assignment, read_file
+from sc2agent.cli.setting_flags import fixed_flags, to_flag_file
+from sc2agent.runs.assembly import new_agent
+from sc2agent.runs.folder import RunFolder
+from sc2agent.runs.games import BUILT_IN_IDS, make_games
 
 README_FLAGS = f"--flagfile={Path(__file__).parents[2] / 'flags.cfg'}"
 BRIEFLY = [
@@ -81,3 +85,28 @@ def test_defaults_follow_the_model_and_observation_that_will_be_used():
     assert compact.nb_steps == resolved(env="MoveToBeacon", model="cnn").nb_steps
     assert resolved(env="FlappyBird", env_option="obs=classic").window_length == 4
     assert resolved(env="CartPole") == resolved(env="CartPole-v1")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [{"env": name} for name in BUILT_IN_IDS]
+    + [{"preset": name} for name in layering.preset_files() if name != "rainbow"],
+    ids=str,
+)
+def test_a_runs_flag_file_makes_the_same_run(flags, tmp_path):
+    settings = resolved(**flags)
+    (path := tmp_path / "flags.cfg").write_text(to_flag_file(settings))
+    assert layering.new_settings([], read_file(path))[0] == settings
+
+
+@pytest.mark.parametrize("name", sorted(set(BUILT_IN_IDS) - {"CustomMap"}))
+def test_the_shipped_agent_is_what_its_command_trains(name):
+    preset = {"Snake": "snake-long", "MoveToBeacon": "beacon-long"}.get(name)
+    shipped = layering.stored_settings(RunFolder(PRETRAINED / name.lower()))
+    wanted = resolved(preset, env=name, seed="1")
+    assert fixed_flags(shipped) == fixed_flags(wanted)
+
+
+def test_a_greedy_agent_keeps_the_chance_that_its_game_needs_in_tests():
+    settings = resolved("rainbow", env="BuildMarines", nb_atoms="0")
+    assert new_agent(settings, make_games(settings, 1)).test_policy.eps == 0.1

@@ -78,6 +78,8 @@ def test_games_rules_and_engines_never_share_an_axis(make_run, report):
     ]
     assert made.page.count("<img") == len(list(Path("out").glob("*.png"))) == 5
     assert made.page.count("simulator, not from StarCraft II") == 2
+    report("runs/a", "runs/c")
+    assert sorted(path.name for path in Path("out").glob("*.png")) == ["r-2.png", "r.png"]
 
 
 def test_only_finished_runs_with_current_scores_and_new_seeds_count(make_run, report):

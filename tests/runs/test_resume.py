@@ -168,7 +168,8 @@ def test_another_game_that_fails_keeps_all_but_its_open_episodes(train, at_step,
     at_step(1, lambda agent: seen.extend([agent.memory.nb_entries, agent.learner.nb_updates]))
     resumed = train(game="--env=CartPole-v1")
     assert "open episodes start again" in resumed.err
-    assert seen == [300, 17]  # an update at each multiple of 16 from 64 to 320
+    # An update at each multiple of 16 from 64 to 320, and the one under way when the game failed.
+    assert seen == [300, 18]
     after = steps_of_episodes()
     assert after[: len(before)] == before
     assert after == sorted(after)

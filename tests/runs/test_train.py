@@ -112,6 +112,14 @@ def test_a_run_ends_on_the_clock_or_after_so_many_episodes(train):
         assert len(RUN.episodes.read_text().splitlines()) == 1 + episodes
 
 
+def test_a_run_that_the_clock_ends_says_so_though_it_closes_early(train, at_step, monkeypatch):
+    durations = [0.0]
+    slow_once = property(lambda _: durations.pop() if len(durations) > 1 else 0.0, lambda *_: None)
+    monkeypatch.setattr("sc2agent.runs.evaluation.Evaluator.seconds", slow_once, raising=False)
+    at_step(300, lambda _: durations.append(1e9))
+    assert "by --max_seconds" in train("--max_seconds=1e6").out
+
+
 def test_a_circling_snake_is_cut_short_and_warned_of_once(train, command, at_step):
     def always_turn(agent):
         agent.model.set_weights([np.zeros_like(w) for w in agent.model.get_weights()])

@@ -108,6 +108,13 @@ def test_a_pair_plays_as_its_two_commands_in_turn():
     assert outcome.truncated and paired.scores() > 5
 
 
+def test_a_masked_pair_sends_neither_call_and_pairs_halve_the_pace():
+    games = start("MoveToBeacon", actions="no_op,Move_screen:east+select_army", step_mul=16)
+    games.step(np.array([1]), ONE)
+    assert games.action_masks()[0].tolist() == [True, False]
+    assert games.render_fps == 2.5
+
+
 @pytest.mark.parametrize("pair", ["select_point+Move_screen", "no_op+select_army+Move_screen"])
 def test_a_pair_begins_with_one_command_that_needs_no_choice(pair):
     with pytest.raises(UsageError, match="cannot begin with"):

@@ -10,6 +10,7 @@ from sc2agent.cli import main
 
 SMALL = [
     "--env=CollectMineralShards",
+    "--env_option=actions=spatial",
     "--env_option=screen=12",
     "--env_option=step_mul=48",  # episodes of 40 steps
     "--num_envs=1",
