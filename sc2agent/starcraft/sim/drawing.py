@@ -156,6 +156,9 @@ def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> Non
             xs[column] = to_world(frame, column, column)[0]
             left += xs[column] < 0
             right += xs[column] < MAP_SIZE
+        has_effects = False  # Looking for one costs a pass over the units at each pixel.
+        for slot in range(game.count):
+            has_effects |= game.units[slot].guarded_until > game.loop
         view_x = game.view_width / 2
         view_y = view_x * game.screen_height / game.screen_width
         for row in range(height):
@@ -169,7 +172,7 @@ def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> Non
                 elif layer == _CAMERA:
                     for column in range(left, right if abs(y - game.camera_y) < view_y else left):
                         line[column] = abs(xs[column] - game.camera_x) < view_x
-                else:
+                elif has_effects or layer != _EFFECTS:
                     for column in range(left, right):
                         line[column] = _terrain_value(game, xs[column], y, layer)
 

@@ -23,6 +23,11 @@ def rule(function: F) -> F:
     return cast(F, njit(**_RULE)(function))
 
 
+def inlined(function: F) -> F:
+    """A rule pasted into its callers, which saves LLVM a pass over everything that it calls."""
+    return cast(F, njit(inline="always", **_RULE)(function))
+
+
 def code(number: int) -> Any:
     """A constant to pass to rules. Numba would compile a rule again for each plain int."""
     return np.int64(number)

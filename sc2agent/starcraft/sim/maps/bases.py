@@ -3,7 +3,7 @@
 from arcade_envs.batch import Flags
 from sc2agent.starcraft.sim.abilities import GATHER, SMART, card
 from sc2agent.starcraft.sim.economy import erect, work
-from sc2agent.starcraft.sim.jit import kernel, rule
+from sc2agent.starcraft.sim.jit import inlined, kernel, rule
 from sc2agent.starcraft.sim.kinds import (
     BARRACKS,
     COMMAND_CENTER,
@@ -48,7 +48,7 @@ def _add_resource(game: Game, kind: int, x: float, y: float) -> None:
     game.units[erect(game, kind, NEUTRAL, x, y)].contents = first if game.episode == 1 else later
 
 
-@rule
+@inlined
 def _found_base(game: Game) -> None:
     """Puts the Command Center in slot 0, then the western fields, then twelve SCVs."""
     game.minerals = _STARTING_MINERALS
@@ -63,7 +63,7 @@ def _found_base(game: Game) -> None:
     keep_off_structures(game)
 
 
-@rule
+@inlined
 def _run(game: Game, loops: int) -> None:
     for _ in range(loops):
         follow_orders(game)
