@@ -39,7 +39,7 @@ CASES = {
     "flappy-pixels": ("--preset=flappy-pixels", ONE_SEED),
     "snake-article": ("--preset=snake-article", ONE_SEED),
     "jet-article": ("--preset=jet-article", ONE_SEED),
-    "flappy-article": ("--preset=flappy-article --nb_steps=300000", ONE_SEED),
+    "flappy-article": ("--preset=flappy-article --nb_steps=200000", ONE_SEED),
     "cartpole": ("--env=CartPole-v1", THREE_SEEDS),
     "lander": ("--env=LunarLander-v3", ONE_SEED),
 }
