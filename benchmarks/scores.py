@@ -4,7 +4,7 @@
 
 Each run is a process of its own with an empty Numba cache, timed from start to exit. Its best
 agent then plays 100 episodes that neither training nor its evaluations saw. `--keep` saves what
-it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes over an hour.
+it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes about two hours.
 """
 
 import argparse
@@ -32,7 +32,6 @@ CASES = {
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
-    "snake-rainbow": ("--env=Snake --env_option=size=10 --preset=rainbow", ONE_SEED),
     "flappy": ("--env=FlappyBird", THREE_SEEDS),
     "jet": ("--env=Jet", THREE_SEEDS),
     "snake-grid": ("--preset=snake-grid", ONE_SEED),
