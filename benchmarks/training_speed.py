@@ -70,7 +70,7 @@ class Stopwatch(sc2agent.Callback):
 
 def resolve(words: list[str]) -> Settings:
     given = [Assignment(*word.removeprefix("--").split("=", 1)) for word in words]
-    return layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
+    return layering.new_settings([], given)[0]
 
 
 def by_command(words: list[str], stopwatch: Stopwatch) -> None:

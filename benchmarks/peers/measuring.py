@@ -48,7 +48,7 @@ def race_settings(game: str) -> Settings:
     words = [f"--env={game}", *GAMES[game].flags]
     parts = (word.removeprefix("--").partition("=") for word in words)
     given = [flagfiles.Assignment(name, value if sign else None) for name, sign, value in parts]
-    settings = layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
+    settings = layering.new_settings([], given)[0]
     if settings.window_length > 1 or settings.processor or settings.model not in ("auto", "dense"):
         sys.exit(f"The settings of {game} must give single observations to the dense model.")
     return settings

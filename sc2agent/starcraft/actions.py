@@ -152,9 +152,10 @@ class ActionSet:
     def play(self, actions: Actions, active: Flags) -> Flags:
         """Runs one step, which is two calls if the set has pairs. Returns the games that broke."""
         engine, broken = self._engine, np.zeros_like(active)
-        chosen = self._command_of[actions]
-        masked = ~engine.status.available[np.arange(len(actions)), self._functions[chosen]]
-        if self._openers:
+        masked: Flags = np.zeros_like(active)
+        if self._openers:  # `calls` checks a single command, but not a pair's first.
+            chosen = self._command_of[actions]
+            masked = ~engine.status.available[np.arange(len(actions)), self._functions[chosen]]
             broken = self._openers.play(self._opener_of[chosen], active)
             active = active & ~broken & ~engine.status.ended
         calls = self.calls(actions, active)
