@@ -13,10 +13,10 @@ from arcade_envs.batch import Actions, Flags, GameBatch, Outcome
 from arcade_envs.errors import check_count, check_fits_in_memory, check_number
 from arcade_envs.rng import stream_from_seed
 
-Record = Any  # one game's row of a structured array; kernels read its fields as attributes
-Records = NDArray[Any]
-Features = NDArray[np.float32]
-Result = tuple[float, bool, bool]  # reward, terminated, truncated
+type Record = Any  # one game's row of a structured array; kernels read its fields as attributes
+type Records = NDArray[Any]
+type Features = NDArray[np.float32]
+type Result = tuple[float, bool, bool]  # reward, terminated, truncated
 
 
 def settings_record(**values: float) -> Records:

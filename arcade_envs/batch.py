@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from arcade_envs.errors import UsageError, check_count
 
-Flags = NDArray[np.bool_]
-Actions = NDArray[np.int64]
-Observations = Any  # an array with a row per game, or a dict of them
-Script = Callable[[Observations, Flags | None, Flags], Actions]
+type Flags = NDArray[np.bool_]
+type Actions = NDArray[np.int64]
+type Observations = Any  # an array with a row per game, or a dict of them
+type Script = Callable[[Observations, Flags | None, Flags], Actions]
 """Chooses actions from observations, action masks, and which games have just begun."""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 Pen = ImageDraw.ImageDraw
 
 ZOOM = 4

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from arcade_envs.errors import UsageError, check_count
 
-Pixels = NDArray[np.uint8]
-Boxes = NDArray[np.float32]  # left, top, right and bottom on the last axis
+type Pixels = NDArray[np.uint8]
+type Boxes = NDArray[np.float32]  # left, top, right and bottom on the last axis
 
 _LUMA = np.array([[0.299], [0.587], [0.114]])
 

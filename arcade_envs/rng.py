@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Streams = NDArray[np.uint64]
+type Streams = NDArray[np.uint64]
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Batch = Any
+type Batch = Any
 
 
 def map_leaves(function: Callable[..., Any], batch: Batch, *others: Batch) -> Batch:

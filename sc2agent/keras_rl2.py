@@ -6,7 +6,6 @@ keras-rl2 needs Keras 2 and graph mode, so it cannot share a process with our ow
 import functools
 import os
 import sys
-from importlib.util import find_spec
 from numbers import Real
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +14,7 @@ import gymnasium
 import numpy as np
 
 from arcade_envs.errors import UsageError
+from arcade_envs.optional import require
 from processors import FeatureLayerProcessor, Processor
 from processors.batching import map_leaves, named_leaves, row, stack
 
@@ -22,10 +22,8 @@ from processors.batching import map_leaves, named_leaves, row, stack
 @functools.cache
 def enable() -> None:
     """Makes `rl` import and train. Call it before importing TensorFlow, Keras or `rl`."""
-    if not (find_spec("rl") and find_spec("tf_keras")):
-        raise UsageError(
-            "keras-rl2 is not installed. In sc2agent's folder, run: pip install '.[keras-rl2]'"
-        )
+    for module in ("rl", "tf_keras"):
+        require(module, "sc2agent.keras_rl2")
     if "tensorflow" in sys.modules and os.environ.get("TF_USE_LEGACY_KERAS") != "1":
         raise UsageError(
             "TensorFlow is already loaded with Keras 3, and keras-rl2 needs Keras 2. Call "

@@ -23,7 +23,7 @@ from arcade_envs.pixels import Boxes
 HORIZON = 40  # steps
 COLOURS = [(255, 110, 60)] * MISSILES + [(220, 245, 255)]
 
-Timetable = NDArray[np.int64]
+type Timetable = NDArray[np.int64]
 """Per lane, a bit for each coming step at which a missile is there. Bit 0 is the next step."""
 
 _ALWAYS = (1 << HORIZON) - 1

@@ -50,8 +50,8 @@ _REACHED = 1 << 29
 _FREE = 1 << 30
 _NO_WAY = _FREE - _REACHED
 
-Map = NDArray[np.int32]
-Queue = NDArray[np.uint32]
+type Map = NDArray[np.int32]
+type Queue = NDArray[np.uint32]
 
 
 def feature_count(view: int) -> int:

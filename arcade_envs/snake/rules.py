@@ -13,7 +13,7 @@ from arcade_envs.arcade import Record, Records, Result
 from arcade_envs.batch import Actions, Flags
 from arcade_envs.rng import Streams, below
 
-Boards = NDArray[np.int32]
+type Boards = NDArray[np.int32]
 
 STRAIGHT, TURN_RIGHT, TURN_LEFT = range(3)
 NORTH, EAST, SOUTH, WEST = range(4)

@@ -1,14 +1,13 @@
 """Times us beside keras-rl2, Stable-Baselines3 and SBX, and writes the results to docs/speed.md.
 
-Needs `pip install ".[peers]"`, and a machine with nothing else to do. Each run is saved as it
-ends, and replaces the same run from before; the rest of the results are kept.
+Needs the two environments that docs/speed.md sets up, and a machine with nothing else to do. Each
+run is saved as it ends, and replaces the same run from before; the rest of the results are kept.
 """
 
 import argparse
 import json
 import sys
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import chart
@@ -17,7 +16,6 @@ from measuring import JobFailed, Session, entries, race_settings
 from plan import CONTENDERS, GAMES, WORKLOADS
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-PACKAGES = ("keras", "tensorflow", "jax", "keras-rl2", "stable-baselines3", "torch", "sbx-rl")
 
 
 def parse() -> argparse.Namespace:
@@ -26,6 +24,7 @@ def parse() -> argparse.Namespace:
     add("--workloads", nargs="*", choices=WORKLOADS, help="of the same work")
     add("--games", nargs="*", choices=GAMES, help="to race in; name neither for all of both")
     add("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    add("--peer_python", default=".venv-peers/bin/python", help="has SB3 and SBX")
     add("--stretch", type=float, default=2, help="seconds in each timed stretch")
     add("--seeds", type=int, choices=(1, 3, 5), default=3)
     add("--stop_at", type=float, default=10, help="stop a peer at this many times our median")
@@ -58,7 +57,6 @@ def main() -> int:
     if not options.redraw:
         if results["clock"] != options.clock:
             sys.exit(f"{path} holds {results['clock']} times. Delete it, or name another --out.")
-        results["versions"] = {package: version(package) for package in PACKAGES}
         for workload in options.workloads or ():
             tasks += [partial(session.time_work, workload, name) for name in options.contenders]
         for game in options.games or ():

@@ -28,12 +28,12 @@ class JobFailed(Exception):
     pass
 
 
-def launch(job: Job) -> Result:
+def _launch(job: Job, python: str) -> Result:
     backend = CONTENDERS[job.contender].backend
     environment = os.environ | ({"KERAS_BACKEND": backend} if backend else {})
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "result.json"
-        command = [sys.executable, str(Path(__file__).with_name("worker.py")), str(output)]
+        command = [python, str(Path(__file__).with_name("worker.py")), str(output)]
         job.launched = time.time()
         done = subprocess.run(
             command, input=pickle.dumps(job), capture_output=True, env=environment, cwd=scratch
@@ -61,6 +61,12 @@ class Session:
         self._options, self._results, self._save = options, results, save
         self._warm: set[str] = set()
 
+    def _launch(self, job: Job) -> Result:
+        peer_python = str(Path(self._options.peer_python).absolute())
+        result = _launch(job, peer_python if job.contender in MODERN_PEERS else sys.executable)
+        self._results.setdefault("versions", {}).update(result.pop("versions"))
+        return result
+
     def time_work(self, workload: str, name: str) -> None:
         options, settings = self._options, WORKLOADS[workload].settings
         row = self._results["work"].setdefault(workload, {})
@@ -69,7 +75,7 @@ class Session:
         trials = []
         for threads in _TORCH_THREADS if name == "sb3" else (1,):
             job = Job(name, settings, options.stretch, options.clock, False, torch_threads=threads)
-            trials.append(launch(job) | ({"torch_threads": threads} if name == "sb3" else {}))
+            trials.append(self._launch(job) | ({"torch_threads": threads} if name == "sb3" else {}))
         self._warm.add(name)
         best = max(trials, key=lambda trial: trial["speed"])
         if (
@@ -105,7 +111,7 @@ class Session:
                 seeded = dataclasses.replace(settings, seed=index + 1)
                 job = Job(name, seeded, limit, options.clock, True, train_freq, threads)
                 self._warm_up(job)
-                run = launch(job)
+                run = self._launch(job)
                 print(
                     f"{game}, {entry}, seed {index + 1}: {'' if run['reached'] else '>'}"
                     f"{run['seconds']:.1f} s, {run['steps']:,} steps; start-up "
@@ -133,7 +139,7 @@ class Session:
         """An untimed run to the first update fills the caches of Numba, Python and the disk."""
         needs = {job.contender, job.settings.env}
         if not needs <= self._warm:
-            launch(dataclasses.replace(job, seconds=0))
+            self._launch(dataclasses.replace(job, seconds=0))
             self._warm |= needs
 
 

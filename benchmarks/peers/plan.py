@@ -10,6 +10,8 @@ class Contender(NamedTuple):
     label: str
     module: str
     """Its `Trainer` takes a Job."""
+    packages: tuple[str, ...]
+    """Those whose versions are recorded."""
     absent: tuple[str, ...]
     """Installed only for others. Hidden, since libraries load these when they find them."""
     backend: str = ""
@@ -19,12 +21,18 @@ class Contender(NamedTuple):
 _NOT_TENSORFLOW = ("tensorflow", "tensorboard")
 CONTENDERS = {
     "tensorflow": Contender(
-        "sc2agent, TensorFlow", "with_sc2agent", ("jax", "torch"), "tensorflow"
+        "sc2agent, TensorFlow",
+        "with_sc2agent",
+        ("keras", "tensorflow"),
+        ("jax", "torch"),
+        "tensorflow",
     ),
-    "jax": Contender("sc2agent, JAX", "with_sc2agent", ("torch",), "jax"),
-    "keras-rl2": Contender("keras-rl2", "with_keras_rl2", ("jax", "torch")),
-    "sb3": Contender("Stable-Baselines3", "with_sb3", (*_NOT_TENSORFLOW, "jax")),
-    "sbx": Contender("SBX", "with_sbx", _NOT_TENSORFLOW),
+    "jax": Contender("sc2agent, JAX", "with_sc2agent", ("jax",), ("torch",), "jax"),
+    "keras-rl2": Contender("keras-rl2", "with_keras_rl2", ("keras-rl2",), ("jax", "torch")),
+    "sb3": Contender(
+        "Stable-Baselines3", "with_sb3", ("stable-baselines3", "torch"), (*_NOT_TENSORFLOW, "jax")
+    ),
+    "sbx": Contender("SBX", "with_sbx", ("sbx-rl",), _NOT_TENSORFLOW),
 }
 MODERN_PEERS = ("sb3", "sbx")
 """Those that take vector environments, and race to a score."""

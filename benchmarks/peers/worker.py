@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
+from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -117,7 +118,9 @@ def main() -> None:
     clock = time.process_time if job.clock == "cpu" else lambda: time.time() - job.launched
     trainer: Trainer = import_module(contender.module).Trainer(job)
     result = Race(trainer, clock, job).run() if job.is_race else time_stretches(trainer, clock, job)
-    Path(sys.argv[1]).write_text(json.dumps(result | {"parameters": trainer.nb_parameters}))
+    versions = {package: version(package) for package in contender.packages}
+    about = {"parameters": trainer.nb_parameters, "versions": versions}
+    Path(sys.argv[1]).write_text(json.dumps(result | about))
 
 
 if __name__ == "__main__":

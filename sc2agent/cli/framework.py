@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from arcade_envs.errors import UsageError
+from arcade_envs.optional import require
 
 
 def load_quietly() -> None:
@@ -19,12 +19,9 @@ def load_quietly() -> None:
         with _without_chatter():
             import_module("sc2agent.dqn.backend").start()
     except ModuleNotFoundError as error:
-        if error.name != "jax":
-            raise
-        raise UsageError(
-            'Keras is set to the jax backend, and JAX is not installed. Run pip install ".[jax]" '
-            "in sc2agent's folder, or set KERAS_BACKEND=tensorflow."
-        ) from error
+        if error.name == "jax":
+            require("jax", "KERAS_BACKEND=jax")
+        raise
     finally:
         gc.freeze()
         gc.enable()

@@ -14,10 +14,10 @@ from pathlib import Path
 from absl import flags
 
 from arcade_envs.errors import UsageError
+from arcade_envs.optional import require
 from sc2agent.cli import flagfiles
 from sc2agent.starcraft.game import repair
 from sc2agent.starcraft.game.install import find_install
-from sc2agent.starcraft.server.stand_in import create_stand_in
 
 _USAGE = "sc2agent pysc2 [--engine=sim|pysc2] -- MODULE_OR_SCRIPT [ITS ARGUMENTS]"
 
@@ -39,12 +39,15 @@ def run(arguments: list[str]) -> int:
     command = arguments[split + 1 :]
     if not command:
         raise UsageError(f"Name the program to run: {_USAGE}")
+    require("pysc2", "This command")
     is_script = _locate(command[0])
 
     # Removed at exit and no sooner, since the program's threads may outlive its main module.
     scratch = Path(tempfile.mkdtemp(prefix="sc2agent-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     if engine.value == "sim":
+        from sc2agent.starcraft.server.stand_in import create_stand_in
+
         os.environ["SC2PATH"] = str(create_stand_in(scratch / "StarCraftII").root)
     if find_install().is_stand_in:
         print(
@@ -80,7 +83,7 @@ def _locate(program: str) -> bool:
     sys.path.insert(0, str(Path.cwd()))
     try:
         found = not program.endswith(".py") and importlib.util.find_spec(program) is not None
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         found = False
     if not found:
         raise UsageError(

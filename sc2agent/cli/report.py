@@ -68,7 +68,7 @@ def _read_settings(folder: RunFolder) -> tuple[Settings, dict[str, str]]:
     return settings, options | {k: v for k, v in texts.items() if k not in _NOT_A_VARIANT}
 
 
-def _print_scores(game: "Game") -> None:
+def _print_scores(game: Game) -> None:
     from sc2agent.reports import wording
 
     print(f"{_plain(game.title)}: final scores on fresh games, with 95% intervals over seeds")

@@ -125,12 +125,12 @@ def _train(left: dict[str, Settings], root: Path, address: str, cpus: int) -> li
         try:
             # Seed by seed, so that a sweep cut short has something on every variant.
             return _perform(sorted(runs, key=lambda each: each.settings.seed), cpus)
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             print("Stopped. Repeat the command to continue.", file=sys.stderr)
             raise
 
 
-def _rehearse(runs: list["Run"], cpus: int) -> None:
+def _rehearse(runs: list[Run], cpus: int) -> None:
     """On the workers, which need Keras anyway, and which have the game if anything does."""
     from sc2agent.cli.sweep_worker import rehearse
     from sc2agent.cluster.jobs import started
@@ -145,7 +145,7 @@ def _rehearse(runs: list["Run"], cpus: int) -> None:
                 raise refusal(Path(ended.job.name).parent.name, ended.result)
 
 
-def _perform(runs: list["Run"], cpus: int) -> list[str]:
+def _perform(runs: list[Run], cpus: int) -> list[str]:
     from sc2agent.cli.sweep_worker import perform
     from sc2agent.cluster.jobs import started
 
@@ -167,7 +167,7 @@ def _perform(runs: list["Run"], cpus: int) -> list[str]:
     return failed
 
 
-def _show_news(runs: list["Run"], log_sizes: dict[str, int]) -> None:
+def _show_news(runs: list[Run], log_sizes: dict[str, int]) -> None:
     """The latest line of each log that has grown."""
     for each in runs:
         if (size := _size(each.log)) > log_sizes[each.name]:

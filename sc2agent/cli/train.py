@@ -111,7 +111,7 @@ def _explained(folder: RunFolder, again: str) -> Iterator[None]:
     """Tells the user of a run that stops early what is left of it, and how to go on."""
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         if step := folder.saved_step():
             print(f"Stopped, and saved at step {step:,}. To continue:\n  {again}", file=sys.stderr)
         raise
@@ -129,7 +129,7 @@ def _explained(folder: RunFolder, again: str) -> Iterator[None]:
 
 
 def _summarize(
-    result: "Result", title: str, settings: Settings, folder: RunFolder, again: str
+    result: Result, title: str, settings: Settings, folder: RunFolder, again: str
 ) -> None:
     print()
     if not result.nb_updates:

@@ -112,7 +112,7 @@ def _clip_path(text: str) -> Path:
 
 
 @contextmanager
-def _screen(out: Path | None, title: str) -> Iterator["Screen"]:
+def _screen(out: Path | None, title: str) -> Iterator[Screen]:
     if not out:
         from sc2agent.watch.window import Window
 

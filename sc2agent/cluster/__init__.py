@@ -1,14 +1,10 @@
 """Many machines. The only package that imports Ray, which reads its settings as it is imported."""
 
 import os
-from importlib.util import find_spec
 
-from arcade_envs.errors import UsageError
+from arcade_envs.optional import require
 
-if find_spec("ray") is None:
-    raise UsageError(
-        'This needs Ray, which is not installed. Run pip install ".[ray]" in sc2agent\'s folder.'
-    )
+require("ray", "This command")
 
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",

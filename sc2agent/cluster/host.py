@@ -18,7 +18,7 @@ from sc2agent.dqn.adapters import SerialGames
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings
 
-Sight = dict[str, Any]
+type Sight = dict[str, Any]
 """What the games show, as batches with a row per game."""
 _TRAITS = (
     "observation_space", "action_space", "render_fps", "action_weights", "engine_name",

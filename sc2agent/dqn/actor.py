@@ -10,7 +10,7 @@ from processors.batching import Batch, map_leaves
 from sc2agent.dqn.driver import View
 from sc2agent.dqn.policies import Choice, Policy, choose
 
-State = NDArray[np.float32]
+type State = NDArray[np.float32]
 
 
 class Actor(Protocol):

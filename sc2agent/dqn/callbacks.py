@@ -9,7 +9,7 @@ import numpy as np
 from arcade_envs.batch import Actions, Flags
 from processors.core import overrides
 
-Logs = dict[str, Any]
+type Logs = dict[str, Any]
 
 
 class Episode(NamedTuple):

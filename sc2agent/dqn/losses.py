@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-Tensor = Any
+type Tensor = Any
 _WORST = -3e38
 
 

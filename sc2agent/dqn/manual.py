@@ -22,7 +22,7 @@ class ManualPlay:
     `forward` and `backward` at the end of an episode work, and are not needed after a terminal.
     """
 
-    def __init__(self, agent: "DQNAgent") -> None:
+    def __init__(self, agent: DQNAgent) -> None:
         self._agent = agent
         self._actor = NetworkActor(agent, agent.rng)
         self._view: View | None = None

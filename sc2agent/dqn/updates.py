@@ -18,7 +18,7 @@ _MOST_RUNNING = 8  # Each holds a batch.
 class Updates:
     """Whenever `wait` is called, the results are the same: they reach the replay in `finish`."""
 
-    def __init__(self, agent: "DQNAgent") -> None:
+    def __init__(self, agent: DQNAgent) -> None:
         self._agent = agent
         self._running: deque[tuple[Slots, Any]] = deque()
         self._done: list[tuple[Slots, NDArray[Any], NDArray[Any]]] = []

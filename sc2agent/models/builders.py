@@ -10,7 +10,7 @@ from arcade_envs.errors import UsageError
 from sc2agent.models.encoding import STATE_INPUTS, Encoded, encode, join
 from sc2agent.models.task import Task
 
-Convolution = tuple[int, int, int]
+type Convolution = tuple[int, int, int]
 """Filters, kernel side and stride."""
 RELU = {"activation": "relu", "kernel_initializer": "he_uniform"}
 """He scaling keeps the signal of a few lit pixels from fading on its way up."""

@@ -89,7 +89,7 @@ class QNetwork:
                     f"as {given}. Use keras.Input(shape={given}), or change window_length."
                 )
 
-    def copy(self, custom_objects: Mapping[str, Any]) -> "QNetwork":
+    def copy(self, custom_objects: Mapping[str, Any]) -> QNetwork:
         """The same network with weights of its own."""
 
         def clone(layer: Any) -> Any:

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Slots = NDArray[np.int64]
-Extent = tuple[int, int, int]
+type Slots = NDArray[np.int64]
+type Extent = tuple[int, int, int]
 """The number of games, the capacity in slots, and the number of slots ever written."""
 
 PADDING = -1

@@ -103,7 +103,7 @@ class Store:
         }
 
     @classmethod
-    def from_state(cls, limit: int, state: dict[str, Any]) -> "Store":
+    def from_state(cls, limit: int, state: dict[str, Any]) -> Store:
         """Uses up the state piece by piece, so that a large replay is never in memory twice."""
         store = cls.__new__(cls)
         store.games, store.written = state["games"], state["written"]

@@ -16,7 +16,7 @@ from sc2agent.runs.rules import ENGINES, game_title
 from sc2agent.runs.settings import Settings
 from sc2agent.runs.tables import Floats, Series, read_series
 
-ReadSettings = Callable[[RunFolder], tuple[Settings, dict[str, str]]]
+type ReadSettings = Callable[[RunFolder], tuple[Settings, dict[str, str]]]
 """A run's settings, and those that make it one variant or another, as they would be typed."""
 
 

@@ -14,7 +14,7 @@ FIRST_COLUMNS = ("game", "engine", "variant")
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")  # noqa: RUF001
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 
-Row = list[Any]
+type Row = list[Any]
 
 
 def variants(games: Sequence[Game]) -> bytes:

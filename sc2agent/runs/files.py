@@ -33,7 +33,7 @@ def reading(path: Path) -> Iterator[None]:
     """Turns whatever a damaged file raises, from a bad checksum to a bad header, into one error."""
     try:
         yield
-    except (UsageError, MemoryError, PermissionError):
+    except UsageError, MemoryError, PermissionError:
         raise
     except Exception as error:
         raise DamagedFile(f"{path} is damaged. Restore it from a copy.") from error

@@ -31,7 +31,7 @@ class RunFolder:
         """Whether this process made the folder."""
 
     @classmethod
-    def create_unused(cls, env: str) -> "RunFolder":
+    def create_unused(cls, env: str) -> RunFolder:
         """Makes the first free one of runs/ENV-1, runs/ENV-2, ..., even among parallel starts."""
         stem = re.sub(r"[^\w.-]+", "_", env)
         Path("runs").mkdir(exist_ok=True)

@@ -28,7 +28,7 @@ _GYMNASIUM_ARGUMENTS = {
 }  # fmt: skip
 _BYTES_TO_JUDGE_BY = 50e6
 
-GameMaker = Callable[[Settings, int], GameBatch]
+type GameMaker = Callable[[Settings, int], GameBatch]
 """`make_games`, or one that puts the games elsewhere."""
 
 

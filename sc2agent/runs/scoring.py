@@ -28,7 +28,7 @@ class Scores(NamedTuple):
     """How many episodes a limit cut short."""
 
     @classmethod
-    def of(cls, episodes: Sequence[Episode]) -> "Scores":
+    def of(cls, episodes: Sequence[Episode]) -> Scores:
         return cls([each.score for each in sorted(episodes)], sum(each.capped for each in episodes))
 
     @property

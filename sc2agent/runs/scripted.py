@@ -33,7 +33,7 @@ _MOST_CPU_SECONDS = 60
 _SECONDS_OF_GRACE = 0.3
 _SECONDS_BETWEEN_REPORTS = 0.2
 
-Conditions = dict[str, Any]
+type Conditions = dict[str, Any]
 """The fields of Settings that a script's score depends on."""
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arcade_envs.errors import UsageError
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 _CURE = "Save it as UTF-8 CSV with commas and plain numbers, or restore it from a copy."
 
 

@@ -17,8 +17,8 @@ from sc2agent.starcraft.layers import HOSTILE, SELF
 from sc2agent.starcraft.minigames import COMPASS, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.unit_types import UnitType
 
-Points = NDArray[np.float64]
-Planes = Mapping[str, Layers]
+type Points = NDArray[np.float64]
+type Planes = Mapping[str, Layers]
 
 _ANGLES = np.arange(len(COMPASS)) * 2 * np.pi / len(COMPASS)
 DIRECTIONS = dict(zip(COMPASS, np.stack([np.cos(_ANGLES), -np.sin(_ANGLES)], 1), strict=True))

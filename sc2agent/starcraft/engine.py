@@ -11,9 +11,9 @@ from arcade_envs.batch import Flags
 from arcade_envs.errors import UsageError, suggestion
 from sc2agent.starcraft.functions import FUNCTIONS, NUM_FUNCTIONS, Function
 
-Calls = NDArray[np.int64]
+type Calls = NDArray[np.int64]
 """A row per game: a PySC2 function's id, then its arguments flattened in order, then zeros."""
-Layers = NDArray[np.int16]
+type Layers = NDArray[np.int16]
 
 PLAYER_FIELDS = (
     "player_id",
@@ -52,7 +52,7 @@ class Status(NamedTuple):
     """The game crashed or hung in the last step. Its other rows and its layers are unchanged."""
 
     @classmethod
-    def zeros(cls, num_games: int) -> "Status":
+    def zeros(cls, num_games: int) -> Status:
         return cls(
             player=np.zeros((num_games, len(PLAYER_FIELDS)), np.int32),
             available=np.zeros((num_games, NUM_FUNCTIONS), bool),

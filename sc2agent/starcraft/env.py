@@ -17,6 +17,7 @@ from arcade_envs.errors import (
     check_fits_in_memory,
     suggestion,
 )
+from arcade_envs.optional import require
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.aims import centre, centred_on
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
@@ -41,6 +42,7 @@ def _build_engine(
     if minigame.name == CUSTOM_MAP.name and (name != "pysc2" or "map_file" not in options):
         raise UsageError("CustomMap needs the options engine=pysc2 and map_file=FILE.SC2Map.")
     if name == "pysc2":
+        require("pysc2", "engine=pysc2")
         from sc2agent.starcraft.game.engine import PySC2Engine
 
         return PySC2Engine(minigame, num_games, interface, **options)

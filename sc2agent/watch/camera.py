@@ -43,7 +43,7 @@ class Pace(NamedTuple):
     frame_seconds: float
 
     @classmethod
-    def of(cls, steps_per_second: float, most_fps: float) -> "Pace":
+    def of(cls, steps_per_second: float, most_fps: float) -> Pace:
         stride = math.ceil(steps_per_second / most_fps)
         return cls(stride, stride / steps_per_second)
 

@@ -6,7 +6,7 @@ from typing import IO, Any, Protocol
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from arcade_envs.errors import UsageError
+from arcade_envs.optional import require
 from sc2agent.watch.palette import CLEAR, Palette
 
 _KEEP_UNDERNEATH = 1  # GIF's disposal method
@@ -58,12 +58,9 @@ class Mp4:
     """H.264, which browsers and slide programs play."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        try:
-            import av
-        except ModuleNotFoundError as error:
-            raise UsageError(
-                'MP4 needs PyAV. Run pip install ".[video]" in sc2agent\'s folder, or write a .gif.'
-            ) from error
+        require("av", "MP4, unlike GIF,")
+        import av
+
         self._av = av
         self._container = av.open(file, "w", format="mp4")
         self._stream: Any = None

@@ -28,10 +28,10 @@ _WIDEST = 2  # a game's width over the frame's height
 
 def _commands(env: str, games: GameBatch) -> list[Command]:
     if isinstance(games, Minigames):
-        return list(map(Command, games.action_names, games.action_set.starts.tolist()))
+        return list(map(Command, games.action_names, games.action_set.starts.tolist(), strict=True))
     first, count = int(getattr(games.action_space, "start", 0)), int(games.action_space.n)
     names = _ACTION_NAMES.get(env) or [f"action {first + index}" for index in range(count)]
-    return list(map(Command, names, range(count)))
+    return list(map(Command, names, range(count), strict=True))
 
 
 class Composer:

@@ -59,7 +59,7 @@ class GameProcess:
         self._waited, self._timeout = 0.0, timeout
         try:
             reply: Frame | Failure = pickle.load(self._replies)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             reply = Failure("Its worker process died.")
         finally:
             self._timeout = None

@@ -96,7 +96,7 @@ class Seat:
         return int(self._actions.starts[self._commands[function][aim]])
 
 
-Play = Callable[[Seat], Moves]
+type Play = Callable[[Seat], Moves]
 
 
 def middle(marked: Flags) -> Points:

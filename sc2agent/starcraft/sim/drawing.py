@@ -51,7 +51,7 @@ _VISIBILITY, _CAMERA, _HEIGHT, _PATHABLE, _BUILDABLE, _EFFECTS = range(len(_GROU
 
 _FLAT_HEIGHT = 191
 _FULL_COVERAGE = 16
-Plan = NDArray[np.int64]
+type Plan = NDArray[np.int64]
 """A row per layer to draw: its place in the output, and its code."""
 
 

@@ -1,29 +1,27 @@
 """How the simulator's functions are compiled, and the constants that keep compiling quick."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba's type stubs lack the options that leave out entry points.
 _KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _RULE: dict[str, Any] = _KERNEL | {"no_cpython_wrapper": True}
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compiles, on first use, a function that Python calls."""
     return cast(F, njit(cache=True, **_KERNEL)(function))
 
 
-def rule(function: F) -> F:
+def rule[F: Callable[..., Any]](function: F) -> F:
     """Compiles a function that only kernels may call, which saves building its Python entry."""
     return cast(F, njit(**_RULE)(function))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A rule pasted into its callers, which saves LLVM a pass over everything that it calls."""
     return cast(F, njit(inline="always", **_RULE)(function))
 

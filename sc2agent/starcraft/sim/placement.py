@@ -6,8 +6,8 @@ from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import COMMAND_CENTER, TRAITS
 from sc2agent.starcraft.sim.state import BLOCKED, OPEN, Game, between, clamp, gap, spawn
 
-Point = tuple[float, float]
-Box = tuple[float, float, float, float]
+type Point = tuple[float, float]
+type Box = tuple[float, float, float, float]
 """Left, bottom, right and top."""
 
 _RESOURCE_CLEARANCE = 3

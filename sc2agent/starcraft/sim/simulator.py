@@ -20,7 +20,7 @@ from sc2agent.starcraft.sim.spells import is_shielded
 from sc2agent.starcraft.sim.state import CHOSEN, NOBODY, SELECTED, Games, is_visible
 from sc2agent.starcraft.sim.world import Size, World
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 _FUNCTIONS = {function.id: function for function in FUNCTIONS.values()}
 _ABILITIES = {key: index for index, a in enumerate(ABILITIES) for key in (a.offered, a.sent)}

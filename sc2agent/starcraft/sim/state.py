@@ -12,10 +12,10 @@ from sc2agent.starcraft.sim.abilities import STOP
 from sc2agent.starcraft.sim.jit import code, rule
 from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, KINDS, NOTHING, TRAITS
 
-Game = Any
-Games = Any
-Unit = Any
-Order = Any
+type Game = Any
+type Games = Any
+type Unit = Any
+type Order = Any
 
 MAX_UNITS = 320  # more than the minerals on any map can pay for
 MAX_ARMY = 200  # where waves add units without end, the player's are held to this

@@ -7,10 +7,10 @@ from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, TRAITS
 from sc2agent.starcraft.sim.state import NOBODY, Game, Unit, is_visible
 
-Frame = tuple[float, float, float, float]
+type Frame = tuple[float, float, float, float]
 """The world x and y of a surface's top left corner, and its pixels per unit along each."""
 
-Disc = tuple[int, int, float]
+type Disc = tuple[int, int, float]
 """A unit as the game draws it: about the pixel that holds its centre, with a radius in pixels."""
 _DISC_MARGIN = 0.15
 

@@ -15,7 +15,7 @@ from sc2agent.starcraft.sim.kinds import KINDS
 from sc2agent.starcraft.sim.maps import RULES
 from sc2agent.starcraft.sim.state import EPISODE_BYTES, GAME
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 """Width and height."""
 
 
