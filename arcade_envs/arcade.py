@@ -9,9 +9,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch, Outcome
-from arcade_envs.errors import check_count, check_fits_in_memory, check_number
-from arcade_envs.rng import stream_from_seed
+from sc2agent.core.errors import check_count, check_number
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
+from sc2agent.core.ram import check_fits_in_memory
+from sc2agent.core.rng import stream_from_seed
 
 type Record = Any  # one game's row of a structured array; kernels read its fields as attributes
 type Records = NDArray[Any]

@@ -6,8 +6,8 @@ from typing import Any
 
 from arcade_envs import GAMES
 from arcade_envs.arcade import ArcadeGames
-from arcade_envs.bridge import GameEnv, GameVectorEnv
-from arcade_envs.errors import UsageError, check_choice, suggestion
+from sc2agent.core.errors import UsageError, check_choice, suggestion
+from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
 
 
 def make_games(game: str, num_games: int, /, **options: Any) -> ArcadeGames:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 from gymnasium import spaces
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from arcade_envs.errors import UsageError, check_count
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.jit import compiled
 
 type Pixels = NDArray[np.uint8]
 type Boxes = NDArray[np.float32]  # left, top, right and bottom on the last axis
@@ -39,7 +39,7 @@ class Screen:
         return frames
 
 
-@njit(cache=True)
+@compiled
 def _paint(
     frames: Pixels, boxes: Boxes, colours: NDArray[np.float32], x_scale: float, y_scale: float
 ) -> None:

@@ -9,11 +9,11 @@ from PIL import Image
 
 from arcade_envs.drawing import write
 from arcade_envs.envs import make_games
-from arcade_envs.errors import UsageError
 from arcade_envs.flappy.rules import FLAP, GLIDE
 from arcade_envs.jet.rules import BACK, DOWN, FORWARD, STAY, UP
 from arcade_envs.pixels import Pixels
 from arcade_envs.snake.rules import STRAIGHT, TURN_LEFT, TURN_RIGHT
+from sc2agent.core.errors import UsageError
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 import pygame

@@ -25,7 +25,7 @@ import sc2agent
 from sc2agent import cli
 from sc2agent.cli import framework, layering
 from sc2agent.cli.flagfiles import Assignment
-from sc2agent.dqn.adapters import as_games
+from sc2agent.core.from_gymnasium import as_games
 from sc2agent.runs.games import BUILT_IN_IDS, MINIGAME_IDS
 from sc2agent.runs.settings import Settings
 from sc2agent.starcraft.game.repair import repair_pysc2

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.errors import UsageError, check_count
-from processors.core import Processor
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.processor import Processor
 
 
 class MultiInputProcessor(Processor):

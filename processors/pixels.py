@@ -7,8 +7,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image
 
-from arcade_envs.errors import UsageError, check_count
-from processors.core import BatchProcessor
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.processor import BatchProcessor
+from sc2agent.core.spaces import is_picture
 
 
 class PixelProcessor(BatchProcessor):
@@ -44,19 +45,3 @@ class PixelProcessor(BatchProcessor):
                 f"Only byte images (height, width, and 1 or 3 channels) can be resized or made "
                 f"grey, and the observation is {dtype} of shape {shape}. Leave that step out."
             )
-
-
-def is_picture(shape: tuple[int, ...], dtype: Any) -> bool:
-    """Whether an array is a grey or RGB image in bytes, channels last."""
-    return dtype == np.uint8 and is_image(shape) and shape[2:] in ((), (1,), (3,))
-
-
-def is_image(shape: tuple[int, ...]) -> bool:
-    """Whether an array is laid out as planes. Anything narrower is a table of numbers."""
-    sides = shape[1:] if has_channels_first(shape) else shape[:2]
-    return len(shape) in (2, 3) and min(sides) >= 4
-
-
-def has_channels_first(shape: tuple[int, ...]) -> bool:
-    """As in (3, 64, 64), or Gymnasium's stacks of frames."""
-    return len(shape) == 3 and shape[0] <= 8 and shape[0] < shape[1] and shape[2] > 16

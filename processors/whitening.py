@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from processors.core import Processor
+from sc2agent.core.processor import Processor
 
 _SMALLEST_DEVIATION = 1e-2
 

@@ -9,9 +9,12 @@ from typing import Any
 import sc2agent.starcraft  # noqa: F401
 
 _HOMES = {
-    "arcade_envs.errors": "RunError UsageError",
-    "processors": "BatchProcessor FeatureLayerProcessor MultiInputProcessor PixelProcessor "
-    "Processor WhiteningNormalizerProcessor",
+    "sc2agent.core.errors": "RunError UsageError",
+    "sc2agent.core.processor": "BatchProcessor Processor",
+    "sc2agent.processors.feature_layers": "FeatureLayerProcessor",
+    "sc2agent.processors.multi_input": "MultiInputProcessor",
+    "sc2agent.processors.pixels": "PixelProcessor",
+    "sc2agent.processors.whitening": "WhiteningNormalizerProcessor",
     "sc2agent.dqn.agent": "DQNAgent",
     "sc2agent.dqn.callbacks": "Callback CallbackList History",
     "sc2agent.dqn.core": "Agent",

@@ -13,10 +13,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from arcade_envs.errors import UsageError
-from arcade_envs.optional import require
-from processors import FeatureLayerProcessor, Processor
-from processors.batching import map_leaves, named_leaves, row, stack
+from sc2agent.core.errors import UsageError
+from sc2agent.core.optional import require
+from sc2agent.core.processor import Processor
+from sc2agent.core.trees import map_leaves, named_leaves, row, stack
+from sc2agent.processors.feature_layers import FeatureLayerProcessor
 
 
 @functools.cache

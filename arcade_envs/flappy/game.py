@@ -7,10 +7,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import ArcadeGames, check_limit, check_rewards, settings_record
-from arcade_envs.batch import Actions, Script
-from arcade_envs.errors import UsageError, check_choice
 from arcade_envs.flappy import rules, script, views
 from arcade_envs.pixels import Pixels, Screen
+from sc2agent.core.errors import UsageError, check_choice
+from sc2agent.core.game_batch import Actions, Script
 
 
 class FlappyBird(ArcadeGames):

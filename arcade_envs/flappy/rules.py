@@ -1,12 +1,12 @@
 """The rules of Flappy Bird: the physics of flappy-bird-gymnasium 0.4.0, in whole pixels."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Record, Records, Result
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.rng import Streams, below
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.jit import compiled
+from sc2agent.core.rng import Streams, below
 
 GLIDE, FLAP = range(2)
 GAPS = {"easy": 160, "medium": 130, "hard": 100}
@@ -23,19 +23,19 @@ BIRD = np.dtype(
 )
 
 
-@njit(cache=True)
+@compiled
 def fly(y: int, velocity: int, flaps: bool) -> tuple[int, int]:
     velocity = FLAP_VELOCITY if flaps and y > FLAP_CEILING else min(velocity + 1, TOP_VELOCITY)
     return min(y + velocity, GROUNDED_Y), velocity
 
 
-@njit(cache=True)
+@compiled
 def hits_pipe(y: int, pipe_x: int, gap_top: int, gap: int) -> bool:
     beside = (pipe_x < BIRD_X + BIRD_WIDTH) & (pipe_x + PIPE_WIDTH > BIRD_X)
     return beside & ((y < gap_top) | (y + BIRD_HEIGHT > gap_top + gap))
 
 
-@njit(cache=True)
+@compiled
 def next_pipe(bird: Record, scrolled: int) -> int:
     """The nearest pipe that the bird has yet to clear, once the pipes are `scrolled` further."""
     nearest, nearest_x = 0, 1 << 30
@@ -46,12 +46,12 @@ def next_pipe(bird: Record, scrolled: int) -> int:
     return nearest
 
 
-@njit(cache=True)
+@compiled
 def _draw_gap_top(streams: Streams, game: int) -> int:
     return 100 + 10 * below(streams, game, 8)
 
 
-@njit(cache=True)
+@compiled
 def restart_games(birds: Records, streams: Streams, settings: Records, which: Flags) -> None:
     for game in range(len(birds)):
         if which[game]:
@@ -62,7 +62,7 @@ def restart_games(birds: Records, streams: Streams, settings: Records, which: Fl
                 bird.gap_top[pipe] = _draw_gap_top(streams, game)
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def step_game(
     birds: Records, streams: Streams, settings: Records, game: int, action: int
 ) -> Result:
@@ -85,7 +85,7 @@ def step_game(
     return rules.ceiling_reward if bird.y < 0 else reward, False, bird.score >= rules.max_pipes
 
 
-@njit(cache=True)
+@compiled
 def step_games(
     birds: Records,
     streams: Streams,

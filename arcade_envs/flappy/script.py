@@ -1,9 +1,6 @@
 """Flappy Bird's scripted baseline: a rule of thumb, checked by flying it ahead."""
 
-from numba import njit
-
 from arcade_envs.arcade import Record, Records
-from arcade_envs.batch import Actions
 from arcade_envs.flappy.rules import (
     BIRD_HEIGHT,
     GROUNDED_Y,
@@ -12,17 +9,19 @@ from arcade_envs.flappy.rules import (
     hits_pipe,
     next_pipe,
 )
+from sc2agent.core.game_batch import Actions
+from sc2agent.core.jit import compiled
 
 _LOOKAHEAD = 50  # frames: beyond the mouth of the pipe after next
 
 
-@njit(cache=True)
+@compiled
 def _is_sinking(y: int, velocity: int, gap_bottom: int) -> bool:
     """The rule of thumb: flap just before dropping to the floor of the gap."""
     return y + velocity + BIRD_HEIGHT + 2 >= gap_bottom
 
 
-@njit(cache=True)
+@compiled
 def _frames_survived(bird: Record, gap: int, flaps: bool) -> int:
     """With this choice now, and the rule of thumb afterwards."""
     y, velocity = bird.y, bird.velocity
@@ -36,7 +35,7 @@ def _frames_survived(bird: Record, gap: int, flaps: bool) -> int:
     return _LOOKAHEAD
 
 
-@njit(cache=True)
+@compiled
 def choose(birds: Records, gap: int, actions: Actions) -> None:
     for game in range(len(birds)):
         bird = birds[game]

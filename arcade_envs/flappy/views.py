@@ -1,7 +1,6 @@
 """Flappy Bird's observations."""
 
 import numpy as np
-from numba import njit
 
 from arcade_envs.arcade import Features, Records
 from arcade_envs.flappy.rules import (
@@ -18,6 +17,7 @@ from arcade_envs.flappy.rules import (
     next_pipe,
 )
 from arcade_envs.pixels import Boxes
+from sc2agent.core.jit import compiled
 
 FEATURE_COUNT = 16
 SHOWN_HEIGHT = GROUND + 16  # pixel observations leave out most of the ground, where nothing happens
@@ -25,19 +25,19 @@ COLOURS = [(60, 190, 70)] * (2 * PIPES) + [(120, 80, 40), (255, 250, 170)]
 """Of the pipes' halves, the ground and the bird."""
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _scaled(pixels: float, unit: float) -> float:
     return min(max(pixels * (1 / unit), -1.0), 1.0)
 
 
-@njit(cache=True)
+@compiled
 def _drop(velocity: int, frames: int) -> int:
     """How far a bird sinks in some frames of gliding."""
     speeding = min(frames, TOP_VELOCITY - velocity)
     return speeding * velocity + speeding * (speeding + 1) // 2 + (frames - speeding) * TOP_VELOCITY
 
 
-@njit(cache=True)
+@compiled
 def write_features(birds: Records, gap: int, out: Features) -> None:
     """Distances that decide life and death come twice: over their whole range, and close up."""
     for game in range(len(birds)):

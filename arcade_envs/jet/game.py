@@ -7,10 +7,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import ArcadeGames, check_rewards, settings_record
-from arcade_envs.batch import Actions, Script
-from arcade_envs.errors import check_choice, check_count
 from arcade_envs.jet import rules, script, views
 from arcade_envs.pixels import Pixels, Screen
+from sc2agent.core.errors import check_choice, check_count
+from sc2agent.core.game_batch import Actions, Script
 
 
 class Jet(ArcadeGames):

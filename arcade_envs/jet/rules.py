@@ -1,12 +1,12 @@
 """The rules of Jet. Positions are the left and top edges of rectangles, in pixels."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Records, Result
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.rng import Streams, below
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.jit import compiled
+from sc2agent.core.rng import Streams, below
 
 STAY, UP, DOWN, FORWARD, BACK = range(5)
 WIDTH, HEIGHT = 800, 600
@@ -25,12 +25,12 @@ JET = np.dtype(
 )
 
 
-@njit(cache=True)
+@compiled
 def _between(streams: Streams, game: int, ends: tuple[int, int]) -> int:
     return ends[0] + below(streams, game, ends[1] - ends[0] + 1)
 
 
-@njit(cache=True)
+@compiled
 def restart_games(jets: Records, streams: Streams, settings: Records, which: Flags) -> None:
     for game in range(len(jets)):
         if which[game]:
@@ -38,7 +38,7 @@ def restart_games(jets: Records, streams: Streams, settings: Records, which: Fla
             jet.x = jet.y = jet.flying = jet.score = 0
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def step_game(jets: Records, streams: Streams, settings: Records, game: int, action: int) -> Result:
     jet = jets[game]
     for missile in range(jet.flying, MISSILES):
@@ -61,7 +61,7 @@ def step_game(jets: Records, streams: Streams, settings: Records, game: int, act
     return settings[0].step_reward + hit * settings[0].death_reward, hit, False
 
 
-@njit(cache=True)
+@compiled
 def step_games(
     jets: Records,
     streams: Streams,

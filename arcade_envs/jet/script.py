@@ -1,17 +1,17 @@
 """Jet's scripted baseline: stay at the back, and move to where the most ways on are safe."""
 
 import numpy as np
-from numba import njit
 
 from arcade_envs.arcade import Records
-from arcade_envs.batch import Actions
 from arcade_envs.jet.rules import DOWN, STAY, UP
 from arcade_envs.jet.views import write_timetable
+from sc2agent.core.game_batch import Actions
+from sc2agent.core.jit import compiled
 
 _LOOKAHEAD = 24  # steps, and so lanes on each side
 
 
-@njit(cache=True)
+@compiled
 def choose(jets: Records, actions: Actions) -> None:
     timetable = np.empty(2 * _LOOKAHEAD + 1, np.int64)
     own = _LOOKAHEAD

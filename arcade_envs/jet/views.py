@@ -2,7 +2,6 @@
 
 import numpy as np
 from gymnasium import spaces
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Features, Record, Records
@@ -19,6 +18,7 @@ from arcade_envs.jet.rules import (
     MISSILES,
 )
 from arcade_envs.pixels import Boxes
+from sc2agent.core.jit import compiled
 
 HORIZON = 40  # steps
 COLOURS = [(255, 110, 60)] * MISSILES + [(220, 245, 255)]
@@ -56,7 +56,7 @@ def boxes(jets: Records) -> Boxes:
     return np.concatenate([corners, corners + sizes], axis=2)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def write_timetable(jet: Record, timetable: Timetable) -> None:
     """A lane is the jet's rectangle after some moves up or down; the middle one is its own."""
     reach = len(timetable) // 2
@@ -83,14 +83,14 @@ def feature_count(lanes: int) -> int:
     return 3 * (2 * lanes + 1) + 4
 
 
-@njit(cache=True)
+@compiled
 def _imminence(bits: int) -> float:
     """1 if the lowest bit is the next step, falling to 0 at the horizon, fastest at first."""
     distance = _BIT_NUMBER[np.uint64(bits & -bits) % np.uint64(67)] * (1 / HORIZON)
     return (1 - distance) * (1 - distance)
 
 
-@njit(cache=True)
+@compiled
 def write_features(jets: Records, timetable: Timetable, out: Features) -> None:
     lanes = len(timetable)
     for game in range(len(jets)):

@@ -8,7 +8,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Features, Record, Records
@@ -22,6 +21,7 @@ from arcade_envs.snake.rules import (
     turned,
 )
 from arcade_envs.snake.views import unturn
+from sc2agent.core.jit import compiled
 
 PER_MOVE = 14
 (
@@ -58,7 +58,7 @@ def feature_count(view: int) -> int:
     return VIEW + view * view
 
 
-@njit(cache=True)
+@compiled
 def _draw_map(ground: Map, board: Map, freed: int, head: int, length: int) -> None:
     """The board once the cells entered up to tick `freed` are free and the head is at `head`."""
     for cell in range(len(board)):
@@ -67,7 +67,7 @@ def _draw_map(ground: Map, board: Map, freed: int, head: int, length: int) -> No
     ground[head] = length
 
 
-@njit(cache=True)
+@compiled
 def _flood(ground: Map, queue: Queue, start: int, stride: int) -> tuple[int, int]:
     """Marks the ways from `start`. Gives the cells reached, and the moves until a border frees."""
     ground[start] = _REACHED
@@ -87,7 +87,7 @@ def _flood(ground: Map, queue: Queue, start: int, stride: int) -> tuple[int, int
     return count, opens
 
 
-@njit(cache=True)
+@compiled
 def _surroundings(ground: Map, cell: int, stride: int) -> tuple[int, int]:
     """A cell's free sides, and how many groups they form when joined round its corners."""
     sides = joins = 0
@@ -99,13 +99,13 @@ def _surroundings(ground: Map, cell: int, stride: int) -> tuple[int, int]:
     return sides, sides - joins
 
 
-@njit(cache=True)
+@compiled
 def _squash(steps: float, half: float) -> float:
     """Into (-1, 1), keeping small numbers apart. `half` maps to 0.5."""
     return steps / (abs(steps) + half)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _write_move(
     snake: Record, boards: Boards, game: int, size: int, target: int, ground: Map, queue: Queue,
     out: Features,
@@ -158,7 +158,7 @@ def _write_move(
     return food_way, tail_way
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _seen_from_head(snake: Record, cell: int, stride: int) -> tuple[int, int]:
     """How far a cell lies ahead of the head, and to its right."""
     down, across = cell // stride - snake.head // stride, cell % stride - snake.head % stride
@@ -166,7 +166,7 @@ def _seen_from_head(snake: Record, cell: int, stride: int) -> tuple[int, int]:
     return (-ahead, -right) if snake.heading & 2 else (ahead, right)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _write_situation(
     snake: Record, board: Map, rules: Record, food_way: int, ground: Map, queue: Queue,
     out: Features,
@@ -206,7 +206,7 @@ def _write_situation(
         out[18] = opens / snake.length
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _write_view(snake: Record, board: Map, size: int, view: int, out: Features) -> None:
     """0 where free, 1 at the wall, and the body from 0.5 at the tail to 1 at the head."""
     stride, reach = size + 2, view // 2
@@ -221,7 +221,7 @@ def _write_view(snake: Record, board: Map, size: int, view: int, out: Features) 
             out[y * view + x] = min(0.5 + slope * left, 1.0) * (left > 0)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def write_features(
     snakes: Records, boards: Boards, settings: Records, view: int, ground: Map, queue: Queue,
     out: Features,

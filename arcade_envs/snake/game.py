@@ -7,10 +7,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import ArcadeGames, Features, check_limit, check_rewards, settings_record
-from arcade_envs.batch import Actions, Script
-from arcade_envs.errors import UsageError, check_choice, check_count, check_fits_in_memory
 from arcade_envs.pixels import Pixels, Screen
 from arcade_envs.snake import features, rules, views
+from sc2agent.core.errors import UsageError, check_choice, check_count
+from sc2agent.core.game_batch import Actions, Script
+from sc2agent.core.ram import check_fits_in_memory
 
 
 class Snake(ArcadeGames):

@@ -6,12 +6,12 @@ one cell however long the snake is.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Record, Records, Result
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.rng import Streams, below
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.jit import compiled
+from sc2agent.core.rng import Streams, below
 
 type Boards = NDArray[np.int32]
 
@@ -28,29 +28,29 @@ SNAKE = np.dtype(
 )
 
 
-@njit(cache=True)
+@compiled
 def turned(heading: int, action: int) -> int:
     return (heading + (action == TURN_RIGHT) - (action == TURN_LEFT)) & 3
 
 
-@njit(cache=True)
+@compiled
 def offset(heading: int, stride: int) -> int:
     """From a cell to its neighbour, on a board whose rows are `stride` cells apart."""
     return (1 if heading & 1 else -stride) * (1 - (heading & 2))
 
 
-@njit(cache=True)
+@compiled
 def moves_left(snake: Record, entered: int) -> int:
     """How many moves until the body leaves a cell: 1 at the tail, 0 or less if it is free."""
     return entered - (snake.tick - snake.length)
 
 
-@njit(cache=True)
+@compiled
 def distance(cell: int, other: int, stride: int) -> int:
     return abs(cell // stride - other // stride) + abs(cell % stride - other % stride)
 
 
-@njit(cache=True)
+@compiled
 def next_segment(boards: Boards, game: int, cell: int, stride: int) -> int:
     """The body's next cell towards the head. The head has none, and gives itself."""
     found = cell
@@ -60,7 +60,7 @@ def next_segment(boards: Boards, game: int, cell: int, stride: int) -> int:
     return found
 
 
-@njit(cache=True)
+@compiled
 def _place_food(snake: Record, streams: Streams, boards: Boards, game: int) -> None:
     """Uniform over the free cells, by drawing until one is hit. There must be one."""
     snake.food = NO_FOOD
@@ -68,7 +68,7 @@ def _place_food(snake: Record, streams: Streams, boards: Boards, game: int) -> N
         snake.food = below(streams, game, boards.shape[1])
 
 
-@njit(cache=True)
+@compiled
 def restart_games(
     snakes: Records, streams: Streams, settings: Records, boards: Boards, which: Flags
 ) -> None:
@@ -89,7 +89,7 @@ def restart_games(
             _place_food(snake, streams, boards, game)
 
 
-@njit(cache=True, forceinline=True, error_model="numpy")
+@compiled(forceinline=True, error_model="numpy")
 def step_game(
     snakes: Records, streams: Streams, settings: Records, boards: Boards, game: int, action: int
 ) -> Result:
@@ -126,7 +126,7 @@ def step_game(
     return reward, False, snake.tick >= WALL - 2  # the ticks must stay below the wall's
 
 
-@njit(cache=True)
+@compiled
 def step_games(
     snakes: Records,
     streams: Streams,

@@ -1,7 +1,6 @@
 """Snake's plain observations: the article's eleven booleans, the grid and the pixels."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Records
@@ -18,6 +17,7 @@ from arcade_envs.snake.rules import (
     offset,
     turned,
 )
+from sc2agent.core.jit import compiled
 
 CAMERAS = ("fixed", "turning", "following")
 FIXED, TURNING, FOLLOWING = range(3)
@@ -26,7 +26,7 @@ COLOURS = ((60, 200, 90), (255, 255, 255), (255, 170, 200), (40, 45, 90))
 """Of the grid's four planes. Their greys differ too."""
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def write_classic(snakes: Records, boards: Boards, size: int, out: NDArray[np.int8]) -> None:
     stride = size + 2
     for game in range(len(snakes)):
@@ -47,14 +47,14 @@ def write_classic(snakes: Records, boards: Boards, size: int, out: NDArray[np.in
         out[game, 10] = south > 0
 
 
-@njit(cache=True)
+@compiled
 def unturn(heading: int, ahead: int, right: int) -> tuple[int, int]:
     """An offset as the snake sees it, in rows down and columns across the board."""
     down, across = (right, ahead) if heading & 1 else (-ahead, right)
     return (-down, -across) if heading & 2 else (down, across)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def write_grid(snakes: Records, boards: Boards, size: int, camera: int, out: Pixels) -> None:
     stride, side = size + 2, out.shape[1]
     for game in range(len(snakes)):
@@ -77,7 +77,7 @@ def write_grid(snakes: Records, boards: Boards, size: int, camera: int, out: Pix
                 out[game, y, x, OUTSIDE] = 0 if inside else 255
 
 
-@njit(cache=True)
+@compiled
 def paint_grid(grids: Pixels, colours: NDArray[np.float32], frames: Pixels) -> None:
     """Square cells of whole pixels, centred on black frames, with wall in the margin."""
     side, channels = grids.shape[1], colours.shape[1]

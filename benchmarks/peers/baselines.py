@@ -11,7 +11,7 @@ from playing import repeat_step
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
-from sc2agent.dqn.adapters import LockstepGames
+from sc2agent.core.from_gymnasium import LockstepGames
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings
 

@@ -8,8 +8,8 @@ import numpy as np
 from plan import GAMES
 
 import arcade_envs
-from arcade_envs.batch import Actions, Flags, GameBatch, Outcome
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.from_gymnasium import SerialGames
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from arcade_envs.errors import RunError, UsageError, suggestion
+from sc2agent.core.errors import RunError, UsageError, suggestion
 
 COMMANDS = {
     "train": "Train an agent, or continue a run",

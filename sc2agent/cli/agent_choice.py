@@ -7,11 +7,11 @@ from typing import Any
 
 from absl import flags
 
-from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError, suggestion
 from sc2agent.cli import framework, layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
+from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.core.game_batch import GameBatch
 from sc2agent.runs import agent_files, scoring
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from absl import flags
 
-from arcade_envs.errors import UsageError, suggestion
+from sc2agent.core.errors import UsageError, suggestion
 
 _OPENING_QUOTES = "\"'\u201c\u2018"
 _QUOTED = r""""[^"]*"|'[^']*'|\u201c[^\u201d]*\u201d|\u2018[^\u2019]*\u2019"""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from arcade_envs.optional import require
+from sc2agent.core.optional import require
 
 
 def load_quietly() -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from absl import flags
 
 from arcade_envs import GAMES
-from arcade_envs.errors import UsageError, suggestion
 from sc2agent.cli.flagfiles import Assignment, apply, read_file, read_lines
 from sc2agent.cli.setting_flags import FIELDS, define_settings, fixed_flags, settings_from
+from sc2agent.core.errors import UsageError, suggestion
 from sc2agent.replay.limits import check_long_enough
 from sc2agent.runs.checkpoints import differences
 from sc2agent.runs.folder import RunFolder

@@ -5,9 +5,9 @@ from functools import partial
 from absl import flags
 
 from arcade_envs import GAMES
-from arcade_envs.errors import UsageError, suggestion
 from sc2agent.cli import flagfiles
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
+from sc2agent.core.errors import UsageError, suggestion
 
 
 def run(arguments: list[str]) -> int:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
-from arcade_envs.errors import UsageError
 from sc2agent.cli import flagfiles, layering
 from sc2agent.cli.setting_flags import fixed_flags
+from sc2agent.core.errors import UsageError
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.settings import LIMITS, Settings
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from absl import flags
 
-from arcade_envs.errors import UsageError, check_choice, check_count, check_number
 from sc2agent.cli.flagfiles import quote, unquote
+from sc2agent.core.errors import UsageError, check_choice, check_count, check_number
 from sc2agent.runs.games import canonical_name
 from sc2agent.runs.settings import ADJUSTABLE, Convolutions, Counts, Options, Settings
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
-from arcade_envs.errors import RunError, UsageError
 from sc2agent.cli import flagfiles, layering
 from sc2agent.cli.setting_flags import define, define_settings, whole_number
 from sc2agent.cli.variants import Variant, list_variants, refusal
-from sc2agent.runs import files
+from sc2agent.core import files
+from sc2agent.core.errors import RunError, UsageError
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import LIMITS, Settings

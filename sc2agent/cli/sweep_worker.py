@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sc2agent.cli import framework
 from sc2agent.cli.train import train_in
 from sc2agent.cluster.storage import check_seen_here
-from sc2agent.runs import files
+from sc2agent.core import files
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings

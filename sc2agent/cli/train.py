@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
-from arcade_envs.errors import RunError, UsageError
 from sc2agent.cli import flagfiles, framework, layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import define_settings, fixed_flags, to_flag_file
-from sc2agent.dqn.adapters import count_actions
+from sc2agent.core.errors import RunError, UsageError
+from sc2agent.core.from_gymnasium import count_actions
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.games import GameMaker, make_games, names_a_module, title_of
 from sc2agent.runs.settings import Settings

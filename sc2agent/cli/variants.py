@@ -6,10 +6,10 @@ import itertools
 import re
 from typing import NamedTuple
 
-from arcade_envs.errors import UsageError, check_count, suggestion
 from sc2agent.cli import layering
 from sc2agent.cli.flagfiles import Assignment
 from sc2agent.cli.setting_flags import FIELDS, parse_options, to_text
+from sc2agent.core.errors import UsageError, check_count, suggestion
 from sc2agent.runs.settings import Settings
 
 MOST_RUNS = 10_000

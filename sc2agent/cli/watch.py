@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
-from arcade_envs.errors import UsageError
 from sc2agent.cli import agent_choice, flagfiles
 from sc2agent.cli.agent_choice import AgentChoice
 from sc2agent.cli.setting_flags import define, real_number, whole_number
-from sc2agent.runs import files
+from sc2agent.core import files
+from sc2agent.core.errors import UsageError
 from sc2agent.runs.games import MINIGAME_IDS, title_of
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import os
 
-from arcade_envs.optional import require
+from sc2agent.core.optional import require
 
 require("ray", "This command")
 

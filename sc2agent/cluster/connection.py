@@ -17,7 +17,7 @@ import ray
 from ray._private.node import Node
 from ray._private.resource_and_label_spec import ResourceAndLabelSpec
 
-from arcade_envs.errors import RunError, UsageError
+from sc2agent.core.errors import RunError, UsageError
 
 LOCAL = "local"
 _SECONDS_TO_ANSWER = 5

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import ray
 
-from arcade_envs.errors import RunError, UsageError
 from sc2agent.cluster.host import Host
+from sc2agent.core.errors import RunError, UsageError
 from sc2agent.runs.settings import Settings
 
 _MOST_LOSSES = 5

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch, Observations, Outcome, Script
-from processors.batching import map_leaves, row
 from sc2agent.cluster.connection import count_cpus
 from sc2agent.cluster.crew import Crew
 from sc2agent.cluster.host import Sight
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.from_gymnasium import SerialGames
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Observations, Outcome, Script
+from sc2agent.core.trees import map_leaves, row
 from sc2agent.runs.games import BUILT_IN_IDS, names_a_module, search_working_folder
 from sc2agent.runs.settings import Settings
 

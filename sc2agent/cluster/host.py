@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from ray import cloudpickle
 
-from arcade_envs.batch import Actions, Flags, GameBatch, Observations, Outcome, Script
-from arcade_envs.errors import RunError, UsageError
 from sc2agent.cluster.connection import enter
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.errors import RunError, UsageError
+from sc2agent.core.from_gymnasium import SerialGames
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Observations, Outcome, Script
 from sc2agent.runs.games import make_games
 from sc2agent.runs.settings import Settings
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import ray
 
-from arcade_envs.errors import RunError, UsageError
 from sc2agent.cluster.connection import enter
+from sc2agent.core.errors import RunError, UsageError
 
 _RETRIES = 10
 _SECONDS_TO_SAVE = 60

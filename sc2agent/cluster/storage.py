@@ -10,7 +10,7 @@ from pathlib import Path
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 _SECONDS_TO_APPEAR = 3  # A network file system may list a new file late.
 

@@ -5,8 +5,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch
-from processors.batching import Batch, map_leaves
+from sc2agent.core.game_batch import Actions, Flags, GameBatch
+from sc2agent.core.trees import Tree, map_leaves
 from sc2agent.dqn.driver import View
 from sc2agent.dqn.policies import Choice, Policy, choose
 
@@ -47,7 +47,7 @@ class NetworkActor:
         self, agent: Any, rng: np.random.Generator, weights: NDArray[Any] | None = None
     ) -> None:
         self._agent, self.rng, self._weights = agent, rng, weights
-        self.windows: Batch = None
+        self.windows: Tree = None
         self.state: State | None = None
         """The recurrent state that went into the latest choice."""
         self._next_state: State | None = None
@@ -75,7 +75,7 @@ class NetworkActor:
         q_values, self._next_state = self._agent.predict(self.windows, self.state)
         return q_values
 
-    def _slide_windows(self, observations: Batch, first: Flags) -> None:
+    def _slide_windows(self, observations: Tree, first: Flags) -> None:
         memory = self._agent.memory
         length = memory.window_length
         if length == 1:

@@ -11,9 +11,10 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.errors import RunError, UsageError, check_choice, check_count, check_number
-from processors.batching import Batch, count_rows, map_leaves, named_leaves, row, stack
-from processors.core import Processor, overrides
+from sc2agent.core.errors import RunError, UsageError, check_choice, check_count, check_number
+from sc2agent.core.processor import Processor, overrides
+from sc2agent.core.seeds import Purpose
+from sc2agent.core.trees import Tree, count_rows, map_leaves, named_leaves, row, stack
 from sc2agent.dqn import weights
 from sc2agent.dqn.core import Agent
 from sc2agent.dqn.learner import Learner, Rules
@@ -27,7 +28,6 @@ from sc2agent.dqn.policies import (
     describe,
 )
 from sc2agent.dqn.predictor import Predictor
-from sc2agent.dqn.seeds import Purpose
 from sc2agent.dqn.updates import Updates
 from sc2agent.models import heads, noise
 from sc2agent.models.network import QNetwork
@@ -201,7 +201,7 @@ class DQNAgent(Agent):
 
     # Choosing.
 
-    def predict(self, states: Batch, recurrent_state: Any = None) -> tuple[NDArray[Any], Any]:
+    def predict(self, states: Tree, recurrent_state: Any = None) -> tuple[NDArray[Any], Any]:
         """Q-values for a batch of windows, and the next recurrent state if there is one."""
         predictor = self._explorer if self.training else self._predictor
         return predictor(self._model_inputs(states), recurrent_state)
@@ -214,7 +214,7 @@ class DQNAgent(Agent):
     def compute_q_values(self, state: Any) -> NDArray[Any]:
         return self.compute_batch_q_values([state])[0]
 
-    def _model_inputs(self, states: Batch) -> list[Any]:
+    def _model_inputs(self, states: Tree) -> list[Any]:
         if self.processor and overrides(self.processor, Processor, "process_state_batch"):
             # A copy, since the hook may work in place on frames that are yet to be stored.
             states = self.processor.process_state_batch(map_leaves(np.copy, states))
@@ -224,7 +224,7 @@ class DQNAgent(Agent):
             self._fitted_shapes.add(shapes)
         return windows
 
-    def check_ready(self, observations: Batch, masks: Any) -> None:
+    def check_ready(self, observations: Tree, masks: Any) -> None:
         """Refuses, before the first step, a model or a replay that cannot take these games."""
         length, training = self.memory.window_length, self.training
         self.training = False  # A processor that adapts must not learn from this.
@@ -249,7 +249,7 @@ class DQNAgent(Agent):
             moment = moment._replace(rewards=moment.rewards * self.reward_scale)
         self.memory.add(moment, self.memory.nb_moments % self.memory_interval == 0)
 
-    def replayed_inputs(self, states: Batch) -> list[Any]:
+    def replayed_inputs(self, states: Tree) -> list[Any]:
         """The model's inputs for a sample's windows, which have time as their first axis."""
         if not overrides(self.processor, Processor, "process_state_batch"):
             return self.network.arrange(states)

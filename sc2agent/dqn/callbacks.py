@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.batch import Actions, Flags
-from processors.core import overrides
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.processor import overrides
 
 type Logs = dict[str, Any]
 

@@ -7,19 +7,19 @@ from typing import Any
 import keras
 import numpy as np
 
-from arcade_envs.batch import Actions
-from arcade_envs.errors import UsageError, check_count
-from processors.batching import Batch, row
-from processors.core import Processor, overrides
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.from_gymnasium import as_games, count_actions
+from sc2agent.core.game_batch import Actions
+from sc2agent.core.processor import Processor, overrides
+from sc2agent.core.seeds import Purpose, derive, streams_for_testing
+from sc2agent.core.trees import Tree, row
 from sc2agent.dqn.actor import NetworkActor
-from sc2agent.dqn.adapters import as_games, count_actions
 from sc2agent.dqn.callbacks import Callback, CallbackList, History
 from sc2agent.dqn.curves import TensorBoardLogger
 from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loggers import TestLogger, TrainEpisodeLogger, TrainIntervalLogger, Visualizer
 from sc2agent.dqn.loop import Loop
 from sc2agent.dqn.ports import open_port
-from sc2agent.dqn.seeds import Purpose, derive, streams_for_testing
 from sc2agent.dqn.training import TrainingLoop
 
 
@@ -35,7 +35,7 @@ class Agent:
         self.rng = np.random.default_rng(self._derive(Purpose.ACTING))
         self.step = 0
         self.stop_training = False
-        self.recent: tuple[Batch, Actions] | None = None
+        self.recent: tuple[Tree, Actions] | None = None
         """What all games showed at the latest choice, and the actions chosen."""
         self._fitting: tuple[Any, TrainingLoop] | None = None
 

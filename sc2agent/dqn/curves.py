@@ -15,7 +15,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from arcade_envs.errors import UsageError, check_count
+from sc2agent.core.errors import UsageError, check_count
 from sc2agent.dqn.callbacks import Callback, Episode, Logs
 from sc2agent.dqn.loggers import MetricWindow
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.errors import RunError, UsageError, check_count
-from processors.batching import Batch, row
-from sc2agent.dqn.adapters import LockstepGames
+from sc2agent.core.errors import RunError, UsageError, check_count
+from sc2agent.core.from_gymnasium import LockstepGames
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.trees import Tree, row
 from sc2agent.dqn.callbacks import CallbackList, Episode
 from sc2agent.dqn.policies import Choice
 from sc2agent.dqn.ports import Port
@@ -40,7 +40,7 @@ class PlayRules:
 class View(NamedTuple):
     """What the games show, a row each."""
 
-    observations: Batch
+    observations: Tree
     masks: Flags | None
     ages: NDArray[np.int64]
     """Decisions so far in each episode."""

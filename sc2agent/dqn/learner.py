@@ -9,7 +9,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from arcade_envs.errors import RunError
+from sc2agent.core.errors import RunError
 from sc2agent.dqn import backend
 from sc2agent.dqn.losses import Objective, Tensor, best_value, chosen, widened
 from sc2agent.models.network import QNetwork

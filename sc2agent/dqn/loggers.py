@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.errors import check_count
-from sc2agent.dqn.adapters import show
+from sc2agent.core.errors import check_count
+from sc2agent.core.from_gymnasium import show
 from sc2agent.dqn.callbacks import Callback, Logs
 
 

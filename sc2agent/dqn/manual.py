@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.errors import UsageError
-from processors.batching import stack
+from sc2agent.core.errors import UsageError
+from sc2agent.core.trees import stack
 from sc2agent.dqn.actor import NetworkActor
 from sc2agent.dqn.driver import View, check_masks
 from sc2agent.replay.store import Moment

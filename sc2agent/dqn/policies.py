@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.errors import UsageError, check_count, check_number
-from processors.core import overrides
+from sc2agent.core.errors import UsageError, check_count, check_number
+from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.processor import overrides
 
 
 @dataclass

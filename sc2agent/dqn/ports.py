@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch, Outcome
-from processors.batching import Batch, row, stack
-from processors.core import BatchProcessor, Processor, overrides
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.from_gymnasium import SerialGames
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
+from sc2agent.core.processor import BatchProcessor, Processor, overrides
+from sc2agent.core.trees import Tree, row, stack
 from sc2agent.dqn.callbacks import CallbackList
 
 
@@ -33,12 +33,12 @@ class Port:
         outcome = self.games.step(actions, which)
         return outcome, outcome.reward
 
-    def observe(self) -> Batch:
+    def observe(self) -> Tree:
         if isinstance(self.processor, BatchProcessor):
             return self.processor.process_observations(self.games.observe())
         return self.games.observe()
 
-    def restore(self, observations: Batch) -> None:
+    def restore(self, observations: Tree) -> None:
         """Hears what `observe` gave when a checkpoint was saved."""
 
 
@@ -81,10 +81,10 @@ class HookedPort(Port):
             self._callbacks.dispatch("on_action_end", self.actions[game], {})
         return outcome, rewards
 
-    def observe(self) -> Batch:
+    def observe(self) -> Tree:
         return stack(self.observations)
 
-    def restore(self, observations: Batch) -> None:
+    def restore(self, observations: Tree) -> None:
         self.observations = [row(observations, game) for game in range(self.games.num_games)]
 
     def _seen(self, which: Flags) -> list[tuple[int, Any, Any]]:

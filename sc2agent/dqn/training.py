@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.batch import Actions
+from sc2agent.core.game_batch import Actions
 from sc2agent.dqn.actor import NetworkActor
 from sc2agent.dqn.callbacks import CallbackList
 from sc2agent.dqn.driver import Driver, Step, View

@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 import keras
 
-from arcade_envs.errors import UsageError
-from processors.core import Processor
+from sc2agent.core.errors import UsageError
+from sc2agent.core.processor import Processor
 
 
 def save_weights(model: keras.Model, processor: Processor | None, path: Path) -> None:

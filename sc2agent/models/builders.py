@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import KerasTensor, layers
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.models.encoding import STATE_INPUTS, Encoded, encode, join
 from sc2agent.models.task import Task
 

@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium import spaces
 from keras import KerasTensor, layers, ops
 
-from arcade_envs.errors import UsageError
-from processors.batching import named_leaves
-from processors.pixels import has_channels_first, is_image
+from sc2agent.core.errors import UsageError
+from sc2agent.core.spaces import has_channels_first, has_planes
+from sc2agent.core.trees import named_leaves
 from sc2agent.models.task import Task
 
 STATE_INPUTS = ("state_h", "state_c")
@@ -58,7 +58,7 @@ def encode(task: Task) -> Encoded:
             values = _categories(inputs[-1], space)
         else:
             values = _magnitudes(inputs[-1], space)
-        if is_image(space.shape):
+        if has_planes(space.shape):
             image = _as_planes(values, first_side=3 if has_channels_first(space.shape) else 2)
             planes.setdefault((name.partition("_")[0], image.shape[1:3]), []).append(image)
         else:
@@ -92,10 +92,10 @@ def _categories(codes: KerasTensor, space: Any) -> KerasTensor:
     lowest = int(np.min(space.start))
     count += int(np.max(space.start)) - lowest
     codes = ops.cast(codes, "int32")
-    if is_image(space.shape) and count > _MOST_ONE_HOT_PLANES:
+    if has_planes(space.shape) and count > _MOST_ONE_HOT_PLANES:
         return layers.Embedding(count, _EMBEDDING_SIZE)(codes - lowest)
     # In a plane the lowest code is the background, which needs no channel.
-    skipped = int(is_image(space.shape) and count > 1)
+    skipped = int(has_planes(space.shape) and count > 1)
     return ops.one_hot(codes - (lowest + skipped), count - skipped)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import keras
 from keras import KerasTensor, layers
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.models.builders import RELU, q_layer
 from sc2agent.models.encoding import encode, join
 from sc2agent.models.task import Task

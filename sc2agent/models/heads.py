@@ -7,7 +7,7 @@ import numpy as np
 from keras import layers, ops
 from numpy.typing import NDArray
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.models.graph import Graph
 
 DUELING_TYPES = ("avg", "max", "naive")

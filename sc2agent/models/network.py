@@ -7,8 +7,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from arcade_envs.errors import UsageError
-from processors.batching import Batch, named_leaves
+from sc2agent.core.errors import UsageError
+from sc2agent.core.trees import Tree, named_leaves
 
 
 def input_structure(model: keras.Model) -> Any:
@@ -51,7 +51,7 @@ class QNetwork:
         q_values = ops.cast(q_values, "float32")
         return q_values, ops.concatenate(next_state, axis=1) if next_state else None
 
-    def arrange(self, states: Batch) -> list[Any]:
+    def arrange(self, states: Tree) -> list[Any]:
         """A batch's arrays in the order of the model's inputs: by name, or else by position."""
         if isinstance(states, np.ndarray):
             return [states]

@@ -8,7 +8,7 @@ from typing import Any
 import keras
 from keras import KerasTensor, layers, ops
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.models.graph import recall
 
 _PREFIX = "weight_noise"

@@ -1,6 +1,6 @@
 """The shortest replay that can serve a sample. It loads no kernels, so commands can ask early."""
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 
 def check_long_enough(limit: int, games: int, window_length: int, later_steps: int) -> None:

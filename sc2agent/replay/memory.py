@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.errors import UsageError, check_count
-from arcade_envs.rng import stream_from_seed
-from processors.batching import Batch, map_leaves, row, stack
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.rng import stream_from_seed
+from sc2agent.core.trees import Tree, map_leaves, row, stack
 from sc2agent.replay import slots as ring
 from sc2agent.replay.limits import check_long_enough
 from sc2agent.replay.samplers import UniformSampler
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
     """Time comes first. Without recurrence there are two times: the start, and the bootstrap."""
 
     slots: Slots
-    states: Batch
+    states: Tree
     """Windows, as `[time, count, window, ...]`."""
     table: NDArray[np.float32]
     """The rows named in `slots`, as `[5, trained steps, count]`."""

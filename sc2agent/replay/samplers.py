@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from arcade_envs.errors import check_count, check_number
-from arcade_envs.rng import Streams, below, uniform
+from sc2agent.core.errors import check_count, check_number
+from sc2agent.core.jit import compiled
+from sc2agent.core.rng import Streams, below, uniform
 from sc2agent.replay.slots import ELIGIBLE, Extent, Slots, can_draw
 from sc2agent.replay.store import Store
 
@@ -15,7 +15,7 @@ _MOST_MISSES = 10_000  # in a row, before the store counts as holding no transit
 _SMALLEST_ERROR = 1e-4
 
 
-@njit(cache=True)
+@compiled
 def _draw(
     count: int,
     tree: NDArray[np.float64] | None,
@@ -41,7 +41,7 @@ def _draw(
     return slots
 
 
-@njit(cache=True)
+@compiled
 def _find(tree: NDArray[np.float64], mass: float) -> int:
     """Walks down a tree of sums, in which node n has children 2n and 2n + 1."""
     leaves, node = len(tree) // 2, 1
@@ -53,7 +53,7 @@ def _find(tree: NDArray[np.float64], mass: float) -> int:
     return node - leaves
 
 
-@njit(cache=True)
+@compiled
 def _set(tree: NDArray[np.float64], positions: Slots, priorities: NDArray[Any]) -> None:
     for index, position in enumerate(positions):
         node = position + len(tree) // 2

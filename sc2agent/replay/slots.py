@@ -5,8 +5,9 @@ arrays is that number modulo the capacity. Position -1 is a spare row of zeros, 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sc2agent.core.jit import compiled
 
 type Slots = NDArray[np.int64]
 type Extent = tuple[int, int, int]
@@ -22,7 +23,7 @@ ACTION, RETURN, DISCOUNT, WEIGHT, SPAN = range(5)
 """The rows of a table of transitions. SPAN is how many steps the return covers."""
 
 
-@njit(cache=True)
+@compiled
 def can_draw(slot: int, flags: NDArray[np.uint8], extent: Extent, history: int) -> bool:
     """Whether a slot is eligible, has a successor, and still has `history` predecessors."""
     games, capacity, written = extent
@@ -30,7 +31,7 @@ def can_draw(slot: int, flags: NDArray[np.uint8], extent: Extent, history: int) 
     return slot + games < written and not overwritten and flags[slot % capacity] & ELIGIBLE != 0
 
 
-@njit(cache=True)
+@compiled
 def window_positions(
     slots: Slots, ages: NDArray[np.int32], extent: Extent, length: int, within_episode: bool
 ) -> Slots:
@@ -45,7 +46,7 @@ def window_positions(
     return positions
 
 
-@njit(cache=True)
+@compiled
 def n_step_table(
     slots: Slots,
     flags: NDArray[np.uint8],

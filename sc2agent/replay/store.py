@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
-from arcade_envs.errors import UsageError, check_fits_in_memory
-from processors.batching import Batch, map_leaves, named_leaves
+from sc2agent.core.errors import UsageError
+from sc2agent.core.game_batch import Flags
+from sc2agent.core.ram import check_fits_in_memory
+from sc2agent.core.trees import Tree, map_leaves, named_leaves
 from sc2agent.replay.slots import ELIGIBLE, MOVED, PADDING, TERMINATED, Extent
 
 
 class Moment(NamedTuple):
     """All games at one time, a row each: what they showed, and what came of the action."""
 
-    observations: Batch
+    observations: Tree
     ages: NDArray[Any]
     """How many earlier frames each episode has."""
     actions: NDArray[Any]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.runs import results
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.results import Results

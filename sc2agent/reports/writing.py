@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from arcade_envs.errors import UsageError
+from sc2agent.core import files
+from sc2agent.core.errors import UsageError
 from sc2agent.reports import figure, page, sheets
 from sc2agent.reports.comparing import Game
-from sc2agent.runs import files
 
 _HEAD_BYTES = 512
 

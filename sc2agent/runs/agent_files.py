@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2agent.runs import files
+from sc2agent.core import files
 
 _NOTE = "sc2agent.npz"
 

@@ -7,11 +7,12 @@ from typing import Any
 import keras
 import numpy as np
 
-from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError, check_fits_in_memory, check_number, suggestion
-from processors import Processor
+from sc2agent.core.errors import UsageError, check_number, suggestion
+from sc2agent.core.from_gymnasium import count_actions
+from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.processor import Processor
+from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.dqn import backend, policies
-from sc2agent.dqn.adapters import count_actions
 from sc2agent.dqn.agent import DQNAgent
 from sc2agent.models.encoding import encode
 from sc2agent.models.task import Task

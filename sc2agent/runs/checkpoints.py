@@ -11,10 +11,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arcade_envs.errors import RunError, UsageError, check_count, check_fits_in_memory
+from sc2agent.core import files
+from sc2agent.core.errors import RunError, UsageError, check_count
+from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.dqn.callbacks import Callback, Logs
 from sc2agent.dqn.training import TrainingLoop
-from sc2agent.runs import files
 
 _KEPT = 2
 _SECONDS_OF_ECHOES = 1

@@ -14,9 +14,9 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError
-from sc2agent.dqn.adapters import count_actions
+from sc2agent.core.errors import UsageError
+from sc2agent.core.from_gymnasium import count_actions
+from sc2agent.core.game_batch import GameBatch
 from sc2agent.runs.games import BUILT_IN_IDS, make_games
 from sc2agent.runs.scoring import score_player
 from sc2agent.runs.settings import Settings

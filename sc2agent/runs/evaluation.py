@@ -4,11 +4,12 @@ import sys
 import time
 from collections import Counter
 
-from arcade_envs.batch import Actions, Flags, GameBatch
+from sc2agent.core import files
+from sc2agent.core.game_batch import Actions, Flags, GameBatch
+from sc2agent.core.seeds import Purpose
 from sc2agent.dqn.callbacks import Callback, Logs
 from sc2agent.dqn.curves import TensorBoardLogger
-from sc2agent.dqn.seeds import Purpose
-from sc2agent.runs import agent_files, files
+from sc2agent.runs import agent_files
 from sc2agent.runs.checkpoints import Checkpointer
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.scoring import score_agent, score_baseline

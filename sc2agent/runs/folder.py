@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from arcade_envs.errors import UsageError
-from sc2agent.runs import files
+from sc2agent.core import files
+from sc2agent.core.errors import UsageError
 from sc2agent.runs.checkpoints import list_checkpoints, step_of
 
 

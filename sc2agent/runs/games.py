@@ -12,11 +12,14 @@ import numpy as np
 import psutil
 
 from arcade_envs import GAMES
-from arcade_envs.batch import GameBatch
-from arcade_envs.errors import UsageError, check_fits_in_memory, suggestion
-from processors import FeatureLayerProcessor, PixelProcessor, Processor
-from processors.pixels import is_picture
-from sc2agent.dqn.adapters import SerialGames, as_games
+from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.core.from_gymnasium import SerialGames, as_games
+from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.processor import Processor
+from sc2agent.core.ram import check_fits_in_memory
+from sc2agent.core.spaces import is_picture
+from sc2agent.processors.feature_layers import FeatureLayerProcessor
+from sc2agent.processors.pixels import PixelProcessor
 from sc2agent.runs.settings import Settings
 from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES
 

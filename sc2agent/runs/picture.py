@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sc2agent.runs import charts, files
+from sc2agent.core import files
+from sc2agent.runs import charts
 from sc2agent.runs.folder import RunFolder
 from sc2agent.runs.results import Results
 from sc2agent.runs.tables import Floats, read_series

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any, NamedTuple
 
-from sc2agent.runs import files
+from sc2agent.core import files
 from sc2agent.runs.folder import RunFolder
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.batch import GameBatch
+from sc2agent.core.from_gymnasium import count_actions
+from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.seeds import Purpose, streams_for_testing
 from sc2agent.dqn.actor import RandomActor, ScriptedActor
-from sc2agent.dqn.adapters import count_actions
 from sc2agent.dqn.callbacks import Callback, CallbackList, Episode, History
 from sc2agent.dqn.driver import Driver, PlayRules
 from sc2agent.dqn.loop import Loop
 from sc2agent.dqn.ports import open_port
-from sc2agent.dqn.seeds import Purpose, streams_for_testing
 from sc2agent.runs.games import runs_on_kernels
 from sc2agent.runs.settings import Settings
 

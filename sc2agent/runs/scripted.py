@@ -19,7 +19,7 @@ from typing import IO, Any
 import psutil
 
 from arcade_envs import GAMES
-from arcade_envs.batch import GameBatch
+from sc2agent.core.game_batch import GameBatch
 from sc2agent.dqn.callbacks import Callback, History
 from sc2agent.runs.games import make_games, runs_on_kernels
 from sc2agent.runs.results import Baseline

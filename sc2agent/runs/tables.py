@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 type Floats = NDArray[np.float64]
 _CURE = "Save it as UTF-8 CSV with commas and plain numbers, or restore it from a copy."

@@ -6,11 +6,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from arcade_envs.batch import GameBatch
+from sc2agent.core import files
+from sc2agent.core.game_batch import GameBatch
 from sc2agent.dqn.agent import DQNAgent
 from sc2agent.dqn.callbacks import Callback
 from sc2agent.dqn.curves import ClockTable, EpisodeTable, TensorBoardLogger
-from sc2agent.runs import agent_files, files, results
+from sc2agent.runs import agent_files, results
 from sc2agent.runs.assembly import new_agent
 from sc2agent.runs.checkpoints import Checkpointer
 from sc2agent.runs.clips import log_clip

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcade_envs.batch import Actions, Flags
-from arcade_envs.errors import UsageError, suggestion
+from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.core.game_batch import Actions, Flags
 from sc2agent.starcraft.aims import DIRECTIONS, STRIDE, Aim, Points, aims_for, centre
 from sc2agent.starcraft.engine import Calls, Engine
 from sc2agent.starcraft.functions import (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.engine import Layers
 from sc2agent.starcraft.layers import HOSTILE, SELF
 from sc2agent.starcraft.minigames import COMPASS, SCREEN_WIDTH, Minigame

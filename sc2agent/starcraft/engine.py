@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
-from arcade_envs.errors import UsageError, suggestion
+from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.functions import FUNCTIONS, NUM_FUNCTIONS, Function
 
 type Calls = NDArray[np.int64]

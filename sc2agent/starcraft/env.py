@@ -8,16 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch, Outcome, Script
-from arcade_envs.bridge import GameEnv, GameVectorEnv
-from arcade_envs.errors import (
-    UsageError,
-    check_choice,
-    check_count,
-    check_fits_in_memory,
-    suggestion,
-)
-from arcade_envs.optional import require
+from sc2agent.core.errors import UsageError, check_choice, check_count, suggestion
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome, Script
+from sc2agent.core.optional import require
+from sc2agent.core.ram import check_fits_in_memory
+from sc2agent.core.spaces import Commands, Counts, FeatureLayers
+from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.aims import centre, centred_on
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
@@ -120,10 +116,9 @@ class Minigames(GameBatch):
         self.action_set = ActionSet(actions, self.engine, self.minigame)
         loops_per_step = self.interface.step_mul * self.action_set.calls_per_step
         self.render_fps = _PLAYBACK_LOOPS_PER_SECOND / loops_per_step
-        self.action_space = spaces.Discrete(self.action_set.size)
+        self.action_space = Commands(self.action_set.weights, self.action_set.spatial_commands)
         self.action_names = tuple(command.name for command in self.action_set.commands)
         self.action_weights = self.action_set.weights
-        """Sampling legal actions by weight picks a command uniformly, and then a pixel."""
         self.spatial_commands = self.action_set.spatial_commands
         if self._follows and self.spatial_commands:
             raise UsageError(
@@ -143,11 +138,8 @@ class Minigames(GameBatch):
         }
         nb_bytes = 2 * self.num_games * sum(int(np.prod(shape)) for shape in shapes.values())
         check_fits_in_memory("One observation of all games", nb_bytes, "Use fewer games or pixels.")
-        player = spaces.Box(0, np.iinfo(np.int32).max, (len(PLAYER_FIELDS),), np.int32)
-        return spaces.Dict(
-            {s: spaces.Box(0, np.iinfo(np.int16).max, shapes[s], np.int16) for s in shapes}
-            | {"player": player}
-        )
+        stacks = {s: FeatureLayers(self.feature_layers[s], shapes[s]) for s in shapes}
+        return spaces.Dict(stacks | {"player": Counts((len(PLAYER_FIELDS),))})
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
         no_seeds: list[int | None] = [None] * self.num_games

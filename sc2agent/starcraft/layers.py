@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from arcade_envs.errors import UsageError, check_choice
-from processors.feature_layers import FeatureLayer
+from sc2agent.core.errors import UsageError, check_choice
+from sc2agent.core.spaces import FeatureLayer
 from sc2agent.starcraft.minigames import Minigame
 
 SCREEN_LAYERS = (

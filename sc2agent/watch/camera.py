@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Actions, Flags, GameBatch
 from arcade_envs.pixels import Pixels
+from sc2agent.core.game_batch import Actions, Flags, GameBatch
 from sc2agent.dqn.callbacks import Callback, Episode, Logs
 from sc2agent.dqn.policies import Choice, Policy, choose
 

@@ -6,7 +6,7 @@ from typing import IO, Any, Protocol
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from arcade_envs.optional import require
+from sc2agent.core.optional import require
 from sc2agent.watch.palette import CLEAR, Palette
 
 _KEEP_UNDERNEATH = 1  # GIF's disposal method

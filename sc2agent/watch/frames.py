@@ -2,8 +2,8 @@
 
 from PIL import Image, ImageDraw
 
-from arcade_envs.batch import GameBatch
 from arcade_envs.pixels import Pixels
+from sc2agent.core.game_batch import GameBatch
 from sc2agent.starcraft.env import Minigames
 from sc2agent.watch import minigames
 from sc2agent.watch.camera import Scene

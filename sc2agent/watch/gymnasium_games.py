@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.batch import Flags, GameBatch, Outcome
-from arcade_envs.errors import UsageError
 from arcade_envs.pixels import Pixels
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.errors import UsageError
+from sc2agent.core.from_gymnasium import SerialGames
+from sc2agent.core.game_batch import Flags, GameBatch, Outcome
 
 
 def options_for_drawing(name: str, like: GameBatch) -> dict[str, str]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from arcade_envs.errors import UsageError
 from arcade_envs.window import open_window, pygame
+from sc2agent.core.errors import UsageError
 from sc2agent.watch.camera import Cut
 
 _POLL_SECONDS = 0.02

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 from arcade_envs import GAMES
 from arcade_envs.envs import ArcadeEnv, make_games
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 CASES = [(name, obs) for name in GAMES for obs in ("classic", "features", "pixels")]
 CASES.append(("Snake", "grid"))

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from sc2agent.cli import flagfiles, layering, main, train
 from sc2agent.cli.setting_flags import FIELDS, fixed_flags
-from sc2agent.dqn.adapters import SerialGames
+from sc2agent.core.from_gymnasium import SerialGames
 from sc2agent.runs.games import make_games, make_processor
 from sc2agent.runs.scoring import score_baseline
 from sc2agent.runs.settings import Settings

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from absl import flags
 
-from arcade_envs.errors import UsageError
 from sc2agent.cli import flagfiles, layering, main
 from sc2agent.cli.setting_flags import FIELDS, define_settings, settings_from, to_flag_file
+from sc2agent.core.errors import UsageError
 from sc2agent.runs.settings import Settings
 
 ROOT_FILE = Path(__file__).parents[2] / "flags.cfg"

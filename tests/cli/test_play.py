@@ -1,8 +1,8 @@
 import pygame
 import pytest
 
-from arcade_envs.errors import UsageError
 from sc2agent.cli.play import run
+from sc2agent.core.errors import UsageError
 
 pytestmark = pytest.mark.filterwarnings("ignore:no fast renderer")
 

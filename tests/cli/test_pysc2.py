@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from arcade_envs.errors import UsageError
 from sc2agent.cli import pysc2
+from sc2agent.core.errors import UsageError
 
 SPAWNING_SCRIPT = """
 import multiprocessing, sys

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arcade_envs.errors import RunError, UsageError
 from benchmarks.kill_and_resume import fingerprint
 from sc2agent.cli import main
 from sc2agent.cluster import connection, crew
 from sc2agent.cluster.games import make_remote_games
+from sc2agent.core.errors import RunError, UsageError
 from sc2agent.replay.store import MOVED
 from sc2agent.runs.checkpoints import list_checkpoints, read_checkpoint
 from sc2agent.runs.games import engine_of, make_games

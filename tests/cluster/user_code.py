@@ -7,8 +7,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from arcade_envs.errors import RunError
 from processors import BatchProcessor, Processor
+from sc2agent.core.errors import RunError
 
 LENGTH = 10
 

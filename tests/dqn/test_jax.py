@@ -10,7 +10,7 @@ import pytest
 
 HERE = Path(__file__).parent
 
-# Batch normalization and the penalty change state and add a loss inside the gradient.
+# Tree normalization and the penalty change state and add a loss inside the gradient.
 UPDATES = """
 import sys, gymnasium, keras, numpy as np
 from sc2agent import DQNAgent, EpsGreedyQPolicy, SequentialMemory

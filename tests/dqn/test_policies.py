@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.dqn.policies import (
     BoltzmannGumbelQPolicy,
     BoltzmannQPolicy,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from arcade_envs.errors import UsageError
 from sc2agent import DQNAgent, EpsGreedyQPolicy, SequentialMemory, Task, dense
+from sc2agent.core.errors import UsageError
 from sc2agent.models.heads import logits_of
 from tests.dqn.test_exact_values import TableGame, q_table
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from processors.batching import count_rows, map_leaves, named_leaves, row, stack
+from sc2agent.core.trees import count_rows, map_leaves, named_leaves, row, stack
 
 
 @pytest.mark.parametrize(

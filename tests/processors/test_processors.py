@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from arcade_envs.errors import UsageError
 from processors import (
     FeatureLayer,
     FeatureLayerProcessor,
@@ -11,8 +10,9 @@ from processors import (
     Processor,
     WhiteningNormalizerProcessor,
 )
-from processors.batching import stack
-from processors.core import overrides
+from sc2agent.core.errors import UsageError
+from sc2agent.core.processor import overrides
+from sc2agent.core.trees import stack
 
 
 class Cropping(Processor):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arcade_envs.errors import UsageError
-from sc2agent.runs import files
+from sc2agent.core import files
+from sc2agent.core.errors import UsageError
 
 STATE = {
     "frames": np.arange(6000, dtype=np.uint8).reshape(3, -1),

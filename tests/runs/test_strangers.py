@@ -9,7 +9,8 @@ from pathlib import Path
 import keras
 import pytest
 
-from sc2agent.runs import agent_files, files
+from sc2agent.core import files
+from sc2agent.runs import agent_files
 from sc2agent.runs.folder import RunFolder
 
 RUN = RunFolder("run")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from arcade_envs.errors import UsageError
-from processors.feature_layers import FeatureLayer
+from sc2agent.core.errors import UsageError
+from sc2agent.core.spaces import FeatureLayer
 from sc2agent.starcraft import MINIGAMES
 from sc2agent.starcraft.env import Minigames
 

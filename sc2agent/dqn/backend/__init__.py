@@ -13,7 +13,7 @@ import sys
 
 import keras
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 if keras.backend.backend() == "tensorflow":
     from sc2agent.dqn.backend import on_tensorflow as _chosen

@@ -12,15 +12,9 @@ import numpy as np
 from pysc2.lib import actions, features
 from s2clientprotocol import spatial_pb2
 
-from arcade_envs.batch import Flags
-from arcade_envs.errors import (
-    RunError,
-    UsageError,
-    check_count,
-    check_fits_in_memory,
-    check_number,
-    suggestion,
-)
+from sc2agent.core.errors import RunError, UsageError, check_count, check_number, suggestion
+from sc2agent.core.game_batch import Flags
+from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
 from sc2agent.starcraft.functions import Function
 from sc2agent.starcraft.game.install import find_install

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 STAND_IN_MARKER = "simulator-stand-in"
 """The file that marks a folder as the simulator dressed up as the game."""

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from arcade_envs.batch import Actions, Flags, Observations, Script
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
+from sc2agent.core.game_batch import Actions, Flags, Observations, Script
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.minigames import Minigame
 from sc2agent.starcraft.scripts import building, collecting, fighting

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.aims import DIRECTIONS, Points, aims_for, centre
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Layers

@@ -4,7 +4,7 @@ from typing import Any
 
 from s2clientprotocol import error_pb2
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.functions import ABILITIES, FUNCTIONS
 from sc2agent.starcraft.sim.simulator import Simulator
 

@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from pysc2.run_configs.lib import VERSIONS
 from s2clientprotocol import error_pb2, sc2api_pb2
 
-from arcade_envs.errors import UsageError, check_count, check_number
+from sc2agent.core.errors import UsageError, check_count, check_number
 from sc2agent.starcraft.functions import FUNCTIONS
 from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
 from sc2agent.starcraft.server import static_data

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pysc2 import maps
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.game.install import STAND_IN_MARKER, Install
 
 BUILD = 75689

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Calls
 from sc2agent.starcraft.functions import ABILITIES, FUNCTIONS, NUM_FUNCTIONS, functions_of
 from sc2agent.starcraft.sim import selection

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
 from sc2agent.starcraft.minigames import Minigame
 from sc2agent.starcraft.sim.drawing import draw

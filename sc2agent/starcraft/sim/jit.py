@@ -6,6 +6,8 @@ from typing import Any, cast
 import numpy as np
 from numba import njit
 
+from sc2agent.core.jit import compiled
+
 # Numba's type stubs lack the options that leave out entry points.
 _KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _RULE: dict[str, Any] = _KERNEL | {"no_cpython_wrapper": True}
@@ -13,7 +15,7 @@ _RULE: dict[str, Any] = _KERNEL | {"no_cpython_wrapper": True}
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compiles, on first use, a function that Python calls."""
-    return cast(F, njit(cache=True, **_KERNEL)(function))
+    return compiled(function, **_KERNEL)
 
 
 def rule[F: Callable[..., Any]](function: F) -> F:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcade_envs.errors import UsageError, check_count
+from sc2agent.core.errors import UsageError, check_count
 from sc2agent.starcraft import functions, layers
 from sc2agent.starcraft.engine import Layers, Status
 from sc2agent.starcraft.functions import ABILITIES, ARGUMENT_SIZES, FUNCTIONS

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.rng import uniform
+from sc2agent.core.rng import uniform
 from sc2agent.starcraft.layers import VISIBLE
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE
 from sc2agent.starcraft.sim.abilities import STOP

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arcade_envs.batch import Flags
-from arcade_envs.errors import check_choice, check_fits_in_memory
-from arcade_envs.rng import stream_from_seed
+from sc2agent.core.errors import check_choice
+from sc2agent.core.game_batch import Flags
+from sc2agent.core.ram import check_fits_in_memory
+from sc2agent.core.rng import stream_from_seed
 from sc2agent.starcraft.engine import Calls, Layers, Status
 from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
 from sc2agent.starcraft.sim.calls import make_calls, report

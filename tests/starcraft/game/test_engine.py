@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import sc2agent  # noqa: F401
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.env import Minigames
 from sc2agent.starcraft.game import engine
 from sc2agent.starcraft.game.install import STAND_IN_MARKER

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from arcade_envs.errors import RunError
+from sc2agent.core.errors import RunError
 from sc2agent.starcraft.env import Minigames
 
 ONE, BOTH = np.ones(1, bool), np.ones(2, bool)

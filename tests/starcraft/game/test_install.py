@@ -2,7 +2,7 @@ import platform
 
 import pytest
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.game.install import find_install
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.env import Minigames
 
 

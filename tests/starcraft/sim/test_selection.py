@@ -1,6 +1,6 @@
 import pytest
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.sim.kinds import COMMAND_CENTER, MARINE, ROACH, SCV
 
 CAMERA, POINT, RECT, GROUP, PANEL, IDLE_WORKER, ARMY, BUILD_QUEUE = 1, 2, 3, 4, 5, 6, 7, 11

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.maps import bases, beacon, duels, hallucinice, hunt, shards
 from sc2agent.starcraft.sim.state import Games
 

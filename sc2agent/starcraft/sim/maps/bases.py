@@ -1,6 +1,6 @@
 """CollectMineralsAndGas and BuildMarines."""
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.abilities import GATHER, SMART, card
 from sc2agent.starcraft.sim.economy import erect, work
 from sc2agent.starcraft.sim.jit import inlined, kernel, rule

@@ -1,6 +1,6 @@
 """MoveToBeacon."""
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.sim.kinds import BEACON, MARINE
 from sc2agent.starcraft.sim.movement import follow_orders, move_units

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.combat import fight
 from sc2agent.starcraft.sim.jit import code, kernel, rule
 from sc2agent.starcraft.sim.kinds import BANELING, MARINE, ROACH, ZERGLING

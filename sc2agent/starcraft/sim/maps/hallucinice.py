@@ -1,6 +1,6 @@
 """HallucinIce."""
 
-from arcade_envs.batch import Flags
+from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.combat import fight
 from sc2agent.starcraft.sim.jit import code, kernel, rule
 from sc2agent.starcraft.sim.kinds import HELLION, REAPER, SENTRY, TRAITS, ZERGLING

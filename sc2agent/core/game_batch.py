@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from arcade_envs.errors import UsageError, check_count
+from sc2agent.core.errors import UsageError, check_count
 
 type Flags = NDArray[np.bool_]
 type Actions = NDArray[np.int64]

@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 FORMAT = 1
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-type Batch = Any
+type Tree = Any
 
 
-def map_leaves(function: Callable[..., Any], batch: Batch, *others: Batch) -> Batch:
+def map_leaves(function: Callable[..., Any], batch: Tree, *others: Tree) -> Tree:
     """Applies a function to matching arrays of batches. Dict keys come out sorted."""
     if isinstance(batch, np.ndarray):
         return function(batch, *others)
@@ -23,7 +23,7 @@ def map_leaves(function: Callable[..., Any], batch: Batch, *others: Batch) -> Ba
     return function(batch, *others)
 
 
-def named_leaves(batch: Batch, name: str = "") -> dict[str, Any]:
+def named_leaves(batch: Tree, name: str = "") -> dict[str, Any]:
     """The arrays of a batch in a fixed order, under their paths: "", "screen", "units_0"."""
     if not isinstance(batch, Mapping | tuple):
         return {name: batch}
@@ -35,7 +35,7 @@ def named_leaves(batch: Batch, name: str = "") -> dict[str, Any]:
     }
 
 
-def stack(observations: Sequence[Any]) -> Batch:
+def stack(observations: Sequence[Any]) -> Tree:
     """Copies single observations into a batch.
 
     A tuple that holds more than numbers is separate inputs, as is a list of unlike items.
@@ -57,9 +57,9 @@ def _has_parts(observation: Sequence[Any]) -> bool:
         return True
 
 
-def count_rows(batch: Batch) -> int:
+def count_rows(batch: Tree) -> int:
     return len(next(iter(named_leaves(batch).values())))
 
 
-def row(batch: Batch, index: int | NDArray[Any]) -> Batch:
+def row(batch: Tree, index: int | NDArray[Any]) -> Tree:
     return map_leaves(lambda rows: rows[index], batch)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from processors.batching import Batch, row, stack
+from sc2agent.core.trees import Tree, row, stack
 
 
 class Processor:
@@ -69,7 +69,7 @@ class Processor:
         """Takes back what `get_state` gave."""
 
 
-def _space_of(batch: Batch) -> spaces.Space[Any]:
+def _space_of(batch: Tree) -> spaces.Space[Any]:
     if isinstance(batch, dict):
         return spaces.Dict({key: _space_of(part) for key, part in batch.items()})
     if isinstance(batch, tuple):

@@ -8,8 +8,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from arcade_envs.batch import Flags, GameBatch, Outcome
-from arcade_envs.errors import UsageError, check_choice
+from sc2agent.core.errors import UsageError, check_choice
+from sc2agent.core.game_batch import Flags, GameBatch, Outcome
 
 RENDER_MODES = ["rgb_array"]
 _INTEGERS = (int, np.integer)

@@ -12,10 +12,10 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import iterate
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from arcade_envs.batch import Flags, GameBatch, Observations, Outcome
-from arcade_envs.bridge import GameEnv, GameVectorEnv
-from arcade_envs.errors import UsageError
-from processors.batching import map_leaves, stack
+from sc2agent.core.errors import UsageError
+from sc2agent.core.game_batch import Flags, GameBatch, Observations, Outcome
+from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
+from sc2agent.core.trees import map_leaves, stack
 
 
 def as_games(env: Any) -> GameBatch:
@@ -32,7 +32,7 @@ def as_games(env: Any) -> GameBatch:
 
 def count_actions(games: GameBatch) -> int:
     space: Any = games.action_space
-    if type(space).__name__ != "Discrete":
+    if not hasattr(space, "n") or space.shape:
         raise UsageError(
             f"DQN picks one of a list of actions, and this game's action space is {space}. Use a "
             "game with Discrete actions, or wrap it in gymnasium.wrappers.DiscretizeAction."

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterable
 from numbers import Real
 
-import psutil
-
 
 class UsageError(ValueError):
     """Bad input. The message names the cause and the cure, and needs no traceback."""
@@ -51,12 +49,3 @@ def check_count(name: str, value: object, low: int = 1, high: float = math.inf) 
     if not whole or not low <= value <= high:  # type: ignore[operator]
         raise UsageError(f"{name} must be a whole number{_bounds(low, high)}, not {value!r}.")
     return int(value)  # type: ignore[call-overload]
-
-
-def check_fits_in_memory(what: str, nb_bytes: float, cure: str) -> None:
-    available = psutil.virtual_memory().available
-    if nb_bytes > available:
-        raise UsageError(
-            f"{what} needs {nb_bytes / 1e9:,.1f} GB of memory, "
-            f"and {available / 1e9:,.1f} GB is free. {cure}"
-        )

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from arcade_envs.errors import UsageError
+from sc2agent.core.errors import UsageError
 
 
 def _extra(name: str) -> str:
