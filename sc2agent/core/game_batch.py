@@ -35,6 +35,8 @@ class GameBatch(ABC):
     """Of one game, like `action_space`."""
     action_space: spaces.Discrete
     render_fps: float = 30
+    rules_version = 1
+    """Rises when scores or saved states stop being comparable with those of earlier releases."""
 
     # What only minigames have.
     action_weights: NDArray[Any] | None = None
