@@ -8,8 +8,7 @@ is a small script, so a trained agent has shown something only by beating that.
 
 import numpy as np
 
-from sc2agent.cli import layering
-from sc2agent.cli.flagfiles import Assignment
+import sc2agent
 from sc2agent.starcraft.env import Minigames
 from sc2agent.starcraft.minigames import MINIGAMES
 
@@ -28,7 +27,7 @@ def held_score(games: Minigames, action: int) -> float:
 def main() -> None:
     print("| Map | Best action to hold | Score |\n|---|---|--:|")
     for name in MINIGAMES:
-        settings, _ = layering.new_settings([], [Assignment("env", name)])
+        settings = sc2agent.train(env=name, dry_run=True)
         games = Minigames(name, EPISODES, **settings.env_option)
         if not games.spatial_commands:
             scores = {each: held_score(games, i) for i, each in enumerate(games.action_names)}

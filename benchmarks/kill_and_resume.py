@@ -28,9 +28,10 @@ import h5py
 import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event
 
-from sc2agent.cli import layering, main
-from sc2agent.runs.checkpoints import list_checkpoints, read_checkpoint
-from sc2agent.runs.folder import RunFolder
+from sc2agent.cli import main
+from sc2agent.core.checkpoints import list_checkpoints, read_checkpoint
+from sc2agent.experiment import recipes
+from sc2agent.experiment.folder import RunFolder
 
 _STEPS = 1600
 _COMMON = (
@@ -116,7 +117,7 @@ def _start(arguments: list[str]) -> Any:
 def _warm_up() -> None:
     """Loads what every run needs, and computes nothing in TensorFlow, so that forking is safe."""
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    importlib.import_module("sc2agent.runs.train")
+    importlib.import_module("sc2agent.experiment.train")
     for flags in SCENARIOS.values():
         game = [flag for flag in flags.split() if flag.startswith("--env")]
         with redirect_stdout(io.StringIO()):
@@ -196,6 +197,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0, help="picks the moments")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        layering.PRESETS = Path(scratch)  # none, so that tuning does not change these runs
+        recipes.PRESETS = Path(scratch)  # none, so that tuning does not change these runs
         _warm_up()
         sys.exit(bool(compare(Path(scratch), options.runs, options.kills, options.seed)))

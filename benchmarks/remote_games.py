@@ -32,9 +32,9 @@ class Waiting(gymnasium.Wrapper):
 
 
 def steps_per_second(make_games: Any, count: int, seconds: float) -> float:
-    from sc2agent.dqn.callbacks import Callback
-    from sc2agent.runs.assembly import new_agent
-    from sc2agent.runs.settings import Settings
+    from sc2agent.agent.callbacks import Callback
+    from sc2agent.experiment.build import agent_to_train
+    from sc2agent.experiment.settings import Settings
 
     marks: list[tuple[float, int]] = []
 
@@ -46,16 +46,16 @@ def steps_per_second(make_games: Any, count: int, seconds: float) -> float:
 
     settings = Settings(env="remote_games:Waiting", nb_steps_warmup=STEPS_BEFORE_TIMING // 2)
     with closing(make_games(settings, count)) as games:
-        new_agent(settings, games).fit(games, 10**9, callbacks=[Stopwatch()], verbose=0)
+        agent_to_train(settings, games).fit(games, 10**9, callbacks=[Stopwatch()], verbose=0)
     (began, first), (ended, last) = marks[0], marks[-1]
     return (last - first) / (ended - began)
 
 
 def main() -> None:
-    from sc2agent.cli import framework
     from sc2agent.cluster.connection import connected
-    from sc2agent.cluster.games import make_remote_games
-    from sc2agent.runs.games import make_games
+    from sc2agent.cluster.remote_games import make_remote_games
+    from sc2agent.experiment import framework
+    from sc2agent.experiment.environments import make_games
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8)

@@ -17,8 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sc2agent.runs import results
-from sc2agent.runs.folder import RunFolder
+from sc2agent.experiment import results
+from sc2agent.experiment.folder import RunFolder
 from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -2,7 +2,7 @@
 
 python benchmarks/scripted_scores.py [GAME...]
 
-It rewrites sc2agent/runs/scripted_scores.json. Run it after changing a script or a game's rules.
+It rewrites sc2agent/experiment/scripted_scores.json. Run it after changing a script or a game's rules.
 """
 
 import json
@@ -10,8 +10,8 @@ import sys
 from contextlib import closing
 
 from arcade_envs.flappy.rules import GAPS
-from sc2agent.runs import scripted
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import scripted
+from sc2agent.experiment.settings import Settings
 from sc2agent.starcraft.minigames import MINIGAMES
 
 USUAL = [
@@ -30,7 +30,7 @@ if __name__ == "__main__":
             settings = Settings(env=name, env_option=options, nb_max_episode_steps=0)
             conditions = scripted.conditions_of(settings)
             with closing(scripted.make_script_games(conditions)) as games:
-                entries.append(scripted.measure(conditions, games))
+                entries.append(scripted.measure(conditions, games, precision=0.01))
             print(name, options, entries[-1]["mean"], flush=True)
     entries.sort(key=lambda entry: entry["conditions"]["env"])
     lines = ",\n".join(map(json.dumps, entries))

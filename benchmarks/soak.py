@@ -21,11 +21,10 @@ import numpy as np
 import psutil
 from kill_and_resume import read_events
 
+from sc2agent import SequentialMemory
 from sc2agent.core import files
-from sc2agent.replay.memory import SequentialMemory
-from sc2agent.replay.store import Moment
-from sc2agent.runs.checkpoints import read_checkpoint
-from sc2agent.runs.folder import RunFolder
+from sc2agent.core.checkpoints import read_checkpoint
+from sc2agent.experiment.folder import RunFolder
 
 _LAPS = 21
 _HEADER = (

@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -22,12 +23,12 @@ from unittest import mock
 import gymnasium
 
 import sc2agent
-from sc2agent import cli
-from sc2agent.cli import framework, layering
-from sc2agent.cli.flagfiles import Assignment
+from sc2agent import api, cli
 from sc2agent.core.from_gymnasium import as_games
-from sc2agent.runs.games import BUILT_IN_IDS, MINIGAME_IDS
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import framework, layering
+from sc2agent.experiment.environments import BUILT_IN_IDS, MINIGAME_IDS
+from sc2agent.experiment.flagfiles import Assignment
+from sc2agent.experiment.settings import Settings
 from sc2agent.starcraft.game.repair import repair_pysc2
 
 CASES = {
@@ -70,25 +71,21 @@ class Stopwatch(sc2agent.Callback):
 
 def resolve(words: list[str]) -> Settings:
     given = [Assignment(*word.removeprefix("--").split("=", 1)) for word in words]
-    return layering.new_settings([], given)[0]
+    return layering.new_settings({}, layering.parse(given))[0]
 
 
 def by_command(words: list[str], stopwatch: Stopwatch) -> None:
-    fit = sc2agent.DQNAgent.fit
-
-    def timed_fit(agent: Any, *arguments: Any, callbacks: Any, **options: Any) -> Any:
-        return fit(agent, *arguments, callbacks=[*callbacks, stopwatch], **options)
-
+    timed = partial(api.train, callbacks=[stopwatch])
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch.object(sc2agent.DQNAgent, "fit", timed_fit),
+        mock.patch.object(api, "train", timed),
         redirect_stdout(io.StringIO()),
     ):
         raise SystemExit(cli.main(["train", *words, f"--run_dir={folder}/run"]))
 
 
 def by_python(words: list[str], stopwatch: Stopwatch) -> None:
-    from sc2agent.runs.assembly import new_agent
+    from sc2agent.experiment.build import agent_to_train
 
     settings = resolve(words)
     env_id = BUILT_IN_IDS.get(settings.env, settings.env)
@@ -101,7 +98,7 @@ def by_python(words: list[str], stopwatch: Stopwatch) -> None:
         else gymnasium.make(env_id, **options)
     )
     with closing(env):
-        agent = new_agent(settings, getattr(env.unwrapped, "games", None) or as_games(env))
+        agent = agent_to_train(settings, getattr(env.unwrapped, "games", None) or as_games(env))
         agent.fit(env, settings.nb_steps, callbacks=[stopwatch], verbose=0)
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from sc2agent.core.errors import UsageError
 from sc2agent.core.optional import require
+from sc2agent.core.packing import Packing
 from sc2agent.core.processor import Processor
 from sc2agent.core.trees import map_leaves, named_leaves, row, stack
-from sc2agent.processors.feature_layers import FeatureLayerProcessor
 
 
 @functools.cache
@@ -61,7 +61,7 @@ class KerasRLEnv:
     """A Gymnasium environment in the old gym convention, seen through a processor of ours.
 
     Give the agent `processor=env.processor`, and the model one input for each of `input_shapes`.
-    A minigame gets its FeatureLayerProcessor by default, and plays an unavailable action as a
+    A minigame has its layers packed, and plays an unavailable action as a
     no-op, because keras-rl2 has no masks.
     """
 
@@ -71,11 +71,11 @@ class KerasRLEnv:
         processor: Processor | None = None,
         seed: int | None = None,
     ) -> None:
-        layers = getattr(getattr(env.unwrapped, "games", None), "feature_layers", None)
-        self._hooks = processor or (FeatureLayerProcessor(layers) if layers else Processor())
+        self._hooks = processor or Processor()
+        self._pack = Packing(self._hooks.process_space(env.observation_space))
         self.env, self._seed = env, seed
         self.action_space = env.action_space
-        self.observation_space = self._hooks.process_space(env.observation_space)
+        self.observation_space = self._pack.space
         self._blank = map_leaves(np.zeros_like, row(stack([self.observation_space.sample()]), 0))
         self.processor = _BatchFeeder(self._hooks, self._blank)
 
@@ -93,7 +93,7 @@ class KerasRLEnv:
     def reset(self) -> Any:
         observation, _ = self.env.reset(seed=self._seed)
         self._seed = None
-        return _sealed(self._hooks.process_observation(observation))
+        return _sealed(self._pack(stack([self._hooks.process_observation(observation)])))
 
     def step(self, action: int) -> tuple[Any, float, bool, dict[str, Any]]:
         observation, reward, ended, cut, info = self.env.step(self._hooks.process_action(action))
@@ -102,7 +102,7 @@ class KerasRLEnv:
         )
         # keras-rl2 adds up everything in info.
         numbers = {key: value for key, value in info.items() if isinstance(value, Real)}
-        return _sealed(observation), reward, done, numbers
+        return _sealed(self._pack(stack([observation]))), reward, done, numbers
 
     def render(self, mode: str = "human") -> Any:
         """Draws in the `render_mode` that the environment was made with, if any."""
@@ -112,9 +112,9 @@ class KerasRLEnv:
         self.env.close()
 
 
-def _sealed(observation: Any) -> Any:
+def _sealed(batch_of_one: Any) -> Any:
     """Hides the parts of an observation from keras-rl2, whose replay would take them apart."""
-    arrays = row(stack([observation]), 0)
+    arrays = row(batch_of_one, 0)
     return SimpleNamespace(parts=arrays) if isinstance(arrays, dict | tuple) else arrays
 
 

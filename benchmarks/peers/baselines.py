@@ -12,8 +12,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
 from sc2agent.core.from_gymnasium import LockstepGames
-from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.settings import Settings
 
 DEFAULT_HIDDEN_UNITS = (128, 128)  # of our dense builder
 

@@ -17,8 +17,8 @@ import medians
 from plan import CONTENDERS, GAMES, MODERN_PEERS, WORKLOADS, ZOO, Job
 from tables import median_of, times_of
 
-from sc2agent.cli import flagfiles, layering
-from sc2agent.runs.settings import Settings
+import sc2agent
+from sc2agent.experiment.settings import Settings
 
 Result = dict[str, Any]
 _TORCH_THREADS = (1, 2)
@@ -45,10 +45,7 @@ def _launch(job: Job, python: str) -> Result:
 
 def race_settings(game: str) -> Settings:
     """What `sc2agent train --env=GAME` would use."""
-    words = [f"--env={game}", *GAMES[game].flags]
-    parts = (word.removeprefix("--").partition("=") for word in words)
-    given = [flagfiles.Assignment(name, value if sign else None) for name, sign, value in parts]
-    settings = layering.new_settings([], given)[0]
+    settings = sc2agent.train(env=game, dry_run=True, **GAMES[game].changes)
     if settings.window_length > 1 or settings.processor or settings.model not in ("auto", "dense"):
         sys.exit(f"The settings of {game} must give single observations to the dense model.")
     return settings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.settings import Settings
 
 
 class Contender(NamedTuple):
@@ -68,7 +68,7 @@ class Game(NamedTuple):
     target: float
     highest: float
     """No episode scores more."""
-    flags: tuple[str, ...] = ()
+    changes: dict[str, Any] = {}  # noqa: RUF012
     """On top of `sc2agent train --env=GAME`. The peers get them too, as far as they can."""
 
 
@@ -76,7 +76,7 @@ GAMES = {
     "Snake": Game(200, 399),
     "FlappyBird": Game(500, 1000),
     "Jet": Game(1100, 10_000),
-    "CartPole-v1": Game(475, 500),
+    "CartPole-v1": Game(475, 500, {"hidden_units": (64, 64)}),
     "LunarLander-v3": Game(200, float("inf")),
 }
 

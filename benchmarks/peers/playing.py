@@ -10,8 +10,8 @@ from plan import GAMES
 import arcade_envs
 from sc2agent.core.from_gymnasium import SerialGames
 from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
-from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.settings import Settings
 
 SEEDS = range(1_000_000, 1_000_020)
 FEW = 4

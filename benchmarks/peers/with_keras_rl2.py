@@ -7,8 +7,8 @@ import gymnasium
 from plan import ENDLESS, Job
 
 from sc2agent import keras_rl2
-from sc2agent.runs.games import BUILT_IN_IDS
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.environments import BUILT_IN_IDS
+from sc2agent.experiment.settings import Settings
 
 keras_rl2.enable()
 

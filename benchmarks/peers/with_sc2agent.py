@@ -7,10 +7,10 @@ import gymnasium
 from plan import ENDLESS, Job
 
 import sc2agent
-from sc2agent.cli import framework
-from sc2agent.runs.games import BUILT_IN_IDS, make_games
-from sc2agent.runs.scoring import play_options
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import framework
+from sc2agent.experiment.environments import BUILT_IN_IDS, make_games
+from sc2agent.experiment.scoring import play_flags
+from sc2agent.experiment.settings import Settings
 
 
 class Ticking(sc2agent.Callback):
@@ -24,9 +24,9 @@ class Ticking(sc2agent.Callback):
 def _from_flags(settings: Settings) -> tuple[Any, Any]:
     games = make_games(settings, settings.num_envs)
     framework.load_quietly()
-    from sc2agent.runs.assembly import new_agent
+    from sc2agent.experiment.build import agent_to_train
 
-    return games, new_agent(settings, games)
+    return games, agent_to_train(settings, games)
 
 
 def _from_python(settings: Settings) -> tuple[Any, Any]:
@@ -64,7 +64,7 @@ class Trainer:
     def train(self, tick: Callable[[], None]) -> None:
         self._agent.fit(
             self._env, ENDLESS, callbacks=[Ticking(tick)], verbose=0, keep_history=False,
-            **play_options(self._settings),
+            **play_flags(self._settings),
         )  # fmt: skip
 
     def counts(self) -> tuple[int, int]:

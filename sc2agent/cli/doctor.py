@@ -10,9 +10,9 @@ from importlib.util import find_spec
 import psutil
 from absl import flags
 
-from sc2agent.cli import flagfiles
 from sc2agent.core.errors import UsageError
 from sc2agent.core.optional import install_step
+from sc2agent.experiment import flagfiles
 from sc2agent.starcraft.game.install import find_install
 from sc2agent.starcraft.minigames import MINIGAMES
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from absl import flags
 
 from arcade_envs import GAMES
-from sc2agent.cli import flagfiles
-from sc2agent.cli.layering import preset_files
+from sc2agent.experiment import flagfiles
+from sc2agent.experiment.recipes import preset_files
 from sc2agent.starcraft.minigames import MINIGAMES
 
 _MODELS = {

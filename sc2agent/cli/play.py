@@ -5,9 +5,9 @@ from functools import partial
 from absl import flags
 
 from arcade_envs import GAMES
-from sc2agent.cli import flagfiles
-from sc2agent.cli.setting_flags import define, define_settings, whole_number
 from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.experiment import flagfiles
+from sc2agent.experiment.setting_flags import define, define_settings, whole_number
 
 
 def run(arguments: list[str]) -> int:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from absl import flags
 
-from sc2agent.cli import flagfiles
 from sc2agent.core.errors import UsageError
 from sc2agent.core.optional import require
+from sc2agent.experiment import flagfiles
 from sc2agent.starcraft.game import repair
 from sc2agent.starcraft.game.install import find_install
 

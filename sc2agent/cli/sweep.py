@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
-from sc2agent.cli import flagfiles, layering
-from sc2agent.cli.setting_flags import define, define_settings, whole_number
+from sc2agent import api
 from sc2agent.cli.variants import Variant, list_variants, refusal
 from sc2agent.core import files
 from sc2agent.core.errors import RunError, UsageError
-from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import LIMITS, Settings
+from sc2agent.experiment import flagfiles, layering
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.folder import RunFolder
+from sc2agent.experiment.setting_flags import define, define_settings, whole_number
+from sc2agent.experiment.settings import LIMITS, Settings
 
 if TYPE_CHECKING:
     from sc2agent.cli.sweep_worker import Run
@@ -26,15 +27,15 @@ _SECONDS_BETWEEN_NEWS = 20.0
 
 def run(arguments: list[str]) -> int:
     flag_values = _define_flags()
-    given = flagfiles.read(flag_values, arguments)
-    flagfiles.apply(flag_values, given)
+    lines = flagfiles.parse(flag_values, arguments)
     if not flag_values.run_dir:
         raise UsageError("Name a folder for the sweep's runs, such as --run_dir=runs/ablation.")
     root = Path(flag_values.run_dir).expanduser()
     if root.is_file() or RunFolder(root).marker.exists():
         raise UsageError(f"{root} is a file or a single run. Give the sweep a folder of its own.")
-    with flagfiles.tracing_to_files(given):
-        variants = list_variants(given, flag_values.seeds)
+    with flagfiles.tracing_to_files(lines):
+        given = layering.changes_in(flag_values)
+        variants = list_variants(flag_values.vary, flag_values.preset, given, flag_values.seeds)
         runs = {
             Path(variant.name, f"seed-{settings.seed}").as_posix(): settings
             for variant in variants
@@ -48,9 +49,7 @@ def run(arguments: list[str]) -> int:
         print(f"{len(runs) - len(left)} of {len(runs)} runs in {root} are finished.", flush=True)
         failed = _train(left, root, flag_values.ray_address, flag_values.cpus_per_run)
     if finished := [root / name for name in runs if name not in failed]:
-        from sc2agent.cli.report import report
-
-        report(finished, root / "report.html")
+        api.report(*finished, out=root / "report.html")
     if failed:
         raise RunError(
             f"{len(failed)} of {len(runs)} runs failed, and the report leaves them out. Repeat the "
@@ -78,7 +77,7 @@ def _define_flags() -> flags.FlagValues:
 
 def _is_unfinished(path: Path, settings: Settings) -> bool:
     """Refuses a run with other settings: it would pass for one of its variant's seeds."""
-    from sc2agent.runs.results import is_complete
+    from sc2agent.experiment.results import is_complete
 
     folder = RunFolder(path)
     if not folder.holds_a_run():

@@ -7,13 +7,13 @@ from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
-from sc2agent.cli import framework
-from sc2agent.cli.train import train_in
 from sc2agent.cluster.storage import check_seen_here
 from sc2agent.core import files
-from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import framework
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.folder import RunFolder
+from sc2agent.experiment.launch import launch
+from sc2agent.experiment.settings import Settings
 
 _SECONDS_FOR_LOST_WORKER = 60
 
@@ -37,13 +37,10 @@ class Run(NamedTuple):
 def rehearse(run: Run) -> None:
     """Builds the games and the agent, which raises what training would raise as it began."""
     _load_framework()
-    from sc2agent.runs.assembly import new_agent
-    from sc2agent.runs.train import load_initial_weights
+    from sc2agent.experiment.build import agent_to_train
 
     with closing(make_games(run.settings, run.settings.num_envs)) as games:
-        agent = new_agent(run.settings, games)
-    if run.settings.initial_weights and run.folder.saved_step() is None:
-        load_initial_weights(agent, Path(run.settings.initial_weights).expanduser())
+        agent_to_train(run.settings, games, run.folder)
 
 
 def perform(run: Run) -> str:
@@ -61,8 +58,9 @@ def perform(run: Run) -> str:
         redirect_stderr(log),
     ):
         try:
-            is_new = not folder.holds_a_run()
-            return train_in(folder, run.settings, is_new, began=time.time())
+            ended = launch(run.settings, folder, not folder.holds_a_run(), time.time())
+            print(ended.summary())
+            return str(ended)
         except Exception:
             traceback.print_exc()
             raise

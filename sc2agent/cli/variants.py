@@ -6,11 +6,13 @@ import itertools
 import re
 from typing import NamedTuple
 
-from sc2agent.cli import layering
-from sc2agent.cli.flagfiles import Assignment
-from sc2agent.cli.setting_flags import FIELDS, parse_options, to_text
 from sc2agent.core.errors import UsageError, check_count, suggestion
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import layering
+from sc2agent.experiment.flagfiles import Assignment
+from sc2agent.experiment.launch import check_replay
+from sc2agent.experiment.layering import Changes
+from sc2agent.experiment.setting_flags import FIELDS, parse_options, to_text
+from sc2agent.experiment.settings import Settings
 
 MOST_RUNS = 10_000
 _VARIABLE = [*(name for name in FIELDS if name != "seed"), "preset"]
@@ -30,11 +32,11 @@ class Variant(NamedTuple):
         return [dataclasses.replace(self.settings, seed=first + each) for each in range(count)]
 
 
-def list_variants(given: list[Assignment], nb_seeds: int) -> list[Variant]:
+def list_variants(vary: list[str], preset: str, given: Changes, nb_seeds: int) -> list[Variant]:
     """Every combination of the varied values. Each is layered as `train` would layer it alone."""
     axes: dict[str, list[Assignment]] = {}
     nb_runs = nb_seeds
-    for values in [_values(each) for each in given if each.name == "vary"]:
+    for values in map(_values, vary):
         if axes.setdefault(values[0].target, values) is not values:
             raise UsageError(
                 f"--vary={values[0].target} is given twice. List all of its values in one."
@@ -43,7 +45,7 @@ def list_variants(given: list[Assignment], nb_seeds: int) -> list[Variant]:
     if nb_runs > MOST_RUNS:
         raise UsageError(f"That is {nb_runs:,} runs, and a sweep takes {MOST_RUNS:,}. Vary less.")
     combinations = itertools.product(*(axes[target] for target in sorted(axes)))
-    variants = [_variant(given, list(chosen)) for chosen in combinations]
+    variants = [_variant(preset, given, list(chosen)) for chosen in combinations]
     # Letter case is no difference on some file systems.
     for _, alike in itertools.groupby(sorted(each.name.lower() for each in variants)):
         if len(names := list(alike)) > 1:
@@ -51,36 +53,36 @@ def list_variants(given: list[Assignment], nb_seeds: int) -> list[Variant]:
     return variants
 
 
-def _values(vary: Assignment) -> list[Assignment]:
-    name, equals, text = (vary.value or "").partition("=")
+def _values(vary: str) -> list[Assignment]:
+    name, equals, text = vary.partition("=")
     name, prefix = name.strip().lstrip("-").replace("-", "_"), ""
     if name == "seed":
         raise UsageError("To vary the seed, write --seeds=N. They count up from --seed.")
     if name not in _VARIABLE:
         raise UsageError(
-            f"{vary.origin}--vary cannot vary {name!r}.{suggestion(name, _VARIABLE)} It takes a "
+            f"--vary cannot vary {name!r}.{suggestion(name, _VARIABLE)} It takes a "
             "setting of `train`, preset, or a game's option, as in --vary=env_option=size=10,20."
         )
     if name == "env_option":
         key, equals, text = text.partition("=")
         prefix = f"{key.strip()}="
-    if not equals or not text or _VALUE.sub("", f"{text},"):
+    if not equals or not text or _VALUE.sub("", f"{text},") or re.search(r"\d,0\d\d\b", text):
         raise UsageError(
-            f"{vary.origin}{vary} lists no values that can be read. Write them as in "
+            f"--vary={vary} lists no values that can be read. Write them as in "
             "--vary=gamma=0.9,0.99, --vary=env_option=size=10,20, or, for values that hold "
             "commas, '--vary=hidden_units=[64,64],[256]'."
         )
     values = [(listed or plain).strip() for listed, plain in _VALUE.findall(f"{text},")]
-    return [Assignment(name, prefix + value.removeprefix(prefix), vary.origin) for value in values]
+    return [Assignment(name, prefix + value.removeprefix(prefix)) for value in values]
 
 
-def _variant(given: list[Assignment], chosen: list[Assignment]) -> Variant:
-    presets = [each.value for each in given + chosen if each.name == "preset"]
-    preset = layering.named_preset(presets[-1]) if presets and presets[-1] else []
-    settings, notes = layering.new_settings(preset, layering.only_settings(given + chosen))
+def _variant(preset: str, given: Changes, chosen: list[Assignment]) -> Variant:
+    presets = [preset, *(each.value for each in chosen if each.name == "preset")]
+    varied = layering.parse(each for each in chosen if each.name != "preset")
+    settings, notes = layering.new_settings(layering.preset(presets[-1]), given, varied)
     name = _safe("+".join(_describe(each, settings) for each in chosen))
     try:
-        layering.check_replay(settings)
+        check_replay(settings)
     except UsageError as error:
         raise refusal(name, error) from error
     return Variant(name, settings, notes)

@@ -12,7 +12,7 @@ import ray
 
 from sc2agent.cluster.host import Host
 from sc2agent.core.errors import RunError, UsageError
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.settings import Settings
 
 _MOST_LOSSES = 5
 _SECONDS_OF_PATIENCE = 120

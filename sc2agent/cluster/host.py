@@ -15,14 +15,13 @@ from sc2agent.cluster.connection import enter
 from sc2agent.core.errors import RunError, UsageError
 from sc2agent.core.from_gymnasium import SerialGames
 from sc2agent.core.game_batch import Actions, Flags, GameBatch, Observations, Outcome, Script
-from sc2agent.runs.games import make_games
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.settings import Settings
 
 type Sight = dict[str, Any]
 """What the games show, as batches with a row per game."""
 _TRAITS = (
-    "observation_space", "action_space", "render_fps", "action_weights", "engine_name",
-    "engine_label",
+    "observation_space", "action_space", "render_fps", "rules_version", "engine_name", "engine_label",
 )  # fmt: skip
 
 
@@ -60,8 +59,6 @@ class Host:
     def describe(self) -> dict[str, Any]:
         games = self._games
         traits = {name: getattr(games, name) for name in _TRAITS}
-        traits["spatial_commands"] = dict(games.spatial_commands)
-        traits["feature_layers"] = dict(games.feature_layers)
         if isinstance(games, SerialGames):  # Enough of a game to tell whether it can be drawn.
             drawing = {
                 name: getattr(games.envs[0], name, {}) for name in ("metadata", "render_mode")
@@ -105,10 +102,11 @@ class Host:
         sight: Sight
         if isinstance(games, SerialGames):
             # Only a processor reads the rest of an info, which may be large or not picklable.
-            infos = games.infos if self._settings.processor else map(_masks_only, games.infos)
+            infos = games.infos if self._settings.processor else ({} for _ in games.infos)
             sight = {
                 "observations": np.fromiter(games.observations, object),
                 "infos": np.fromiter(infos, object),
+                "masks": np.fromiter(games.masks, object),
             }
         else:
             sight = {"observations": games.observe(), "masks": games.action_masks()}
@@ -117,10 +115,6 @@ class Host:
             for name, rows in (sight | {"scores": games.scores()}).items()
             if rows is not None
         }
-
-
-def _masks_only(info: Any) -> dict[str, Any]:
-    return {"action_mask": info.get("action_mask")}
 
 
 def _for_rank(settings: Settings, rank: int) -> Settings:

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from sc2agent.core.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has fewer keys and flags. Each reader gives the missing ones their old meaning."""
 
 
 class DamagedFile(UsageError):

@@ -1,21 +1,26 @@
 """Any environment as a batch of games: Gymnasium or old-style gym, single or vector."""
 
+import copy
 import inspect
 import reprlib
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import iterate
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from sc2agent.core.errors import UsageError
+from sc2agent.core.foreign_spaces import ActionList, modern
 from sc2agent.core.game_batch import Flags, GameBatch, Observations, Outcome
 from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
-from sc2agent.core.trees import map_leaves, stack
+from sc2agent.core.trees import map_leaves, row, stack
+
+_SEEDS = 1 << 30  # Many libraries take only 31 bits, and a vector environment counts up from it.
+_ADDED_BY_MAKE = TimeLimit | OrderEnforcing | PassiveEnvChecker
 
 
 def as_games(env: Any) -> GameBatch:
@@ -30,18 +35,40 @@ def as_games(env: Any) -> GameBatch:
     return SerialGames(env if isinstance(env, list | tuple) else [env])
 
 
-def count_actions(games: GameBatch) -> int:
-    space: Any = games.action_space
-    if not hasattr(space, "n") or space.shape:
-        raise UsageError(
-            f"DQN picks one of a list of actions, and this game's action space is {space}. Use a "
-            "game with Discrete actions, or wrap it in gymnasium.wrappers.DiscretizeAction."
-        )
-    return int(space.n)
+class Scorekeeper(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Goes under other wrappers, so that the score stays the game's own return."""
+
+    score = 0.0
+
+    def reset(self, **options: Any) -> Any:
+        self.score = 0.0
+        return self.env.reset(**options)
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self.score += float(np.sum(result[1]))  # type: ignore[call-overload]
+        return result
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """An environment's wrappers from the outside in, and then the game."""
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
+    yield env
+
+
+def is_old_style(env: Any) -> bool:
+    *wrappers, game = _layers(env)
+    parameters = inspect.signature(game.reset).parameters.values()
+    is_modern = any(each.name == "options" or each.kind is each.VAR_KEYWORD for each in parameters)
+    return not is_modern and all(isinstance(each, _ADDED_BY_MAKE) for each in wrappers)
 
 
 class SerialGames(GameBatch):
     """Single environments of either convention, stepped one after another."""
+
+    engine_name = "gymnasium"
 
     def __init__(self, envs: Sequence[Any]) -> None:
         super().__init__(len(envs))
@@ -51,29 +78,36 @@ class SerialGames(GameBatch):
                     f"{env!r} is not an environment: it needs reset() and step(action). "
                     "For an id, pass gymnasium.make(id)."
                 )
+        layers = list(_layers(envs[0]))
+        if len(layers) > 1 and is_old_style(envs[0]):  # The wrappers of `make` would choke on it.
+            limits = [each._max_episode_steps for each in layers if isinstance(each, TimeLimit)]
+            envs, self.max_episode_steps = [e.unwrapped for e in envs], min(limits, default=None)
         self.envs = envs
-        self.observation_space = getattr(envs[0], "observation_space", spaces.Space())
-        self.action_space = getattr(envs[0], "action_space", None)  # type: ignore[assignment]
+        self._actions = ActionList(getattr(envs[0], "action_space", None))
+        self.action_space = self._actions.space
+        self.observation_space = modern(getattr(envs[0], "observation_space", spaces.Space()))
         self.observations: list[Any] = [None] * len(envs)
         self.infos: list[Mapping[str, Any]] = [{}] * len(envs)
-        self._first_action = int(getattr(self.action_space, "start", 0))
-        self._keeps_score = isinstance(getattr(envs[0], "unwrapped", None), GameEnv)
-        if self._keeps_score and (own := envs[0].unwrapped.games).action_space is self.action_space:
-            self.action_weights = own.action_weights
+        self.masks: list[Flags | None] = [None] * len(envs)
+        self._keepers = [e for env in envs for e in _layers(env) if isinstance(e, Scorekeeper)]
+        self.own = [env.unwrapped.games for env in envs if isinstance(layers[-1], GameEnv)]
+        """The batches of one under the wrappers, if these are our games."""
+        if self.own:
+            self.describe_as(self.own[0])
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
         for game in which.nonzero()[0].tolist():
-            env = self.envs[game]
-            result = _seeded_reset(env, seeds[game] if seeds else None)
+            result = _seeded_reset(self.envs[game], seeds[game] if seeds else None)
             if not _holds_info(result, self.observation_space):
                 result = result, {}
-            self.observations[game], self.infos[game] = result
+            self._receive(game, *result)
 
     def _step(self, actions: Any, active: Flags) -> Outcome:
+        """A list of actions, as a processor makes, goes to the games as it is."""
         rewards = np.zeros(self.num_games)
         terminated, truncated, broken = np.zeros((3, self.num_games), bool)
         if isinstance(actions, np.ndarray):
-            actions = (actions + self._first_action if self._first_action else actions).tolist()
+            actions = self._actions.each(actions)
         for game in active.nonzero()[0].tolist():
             result = self.envs[game].step(actions[game])
             if not isinstance(result, tuple | list) or len(result) not in (4, 5):
@@ -86,37 +120,52 @@ class SerialGames(GameBatch):
             if len(endings) == 1:
                 cut = bool(endings[0] and info.get("TimeLimit.truncated"))
                 endings = [endings[0] and not cut, cut]
-            self.observations[game], self.infos[game] = observation, info
-            rewards[game : game + 1] = reward
+            self._receive(game, observation, info)
+            try:
+                rewards[game : game + 1] = reward
+            except (TypeError, ValueError) as error:
+                raise UsageError(
+                    f"The game's reward must be one number, not {reprlib.repr(reward)}."
+                ) from error
             terminated[game], truncated[game] = endings
-            broken[game] = self._keeps_score and info.get("broken", False)
-        return Outcome(rewards, terminated, truncated, broken if self._keeps_score else None)
+            broken[game] = bool(self.own) and info.get("broken", False)
+        return Outcome(rewards, terminated, truncated, broken if self.own else None)
+
+    def _receive(self, game: int, observation: Any, info: Mapping[str, Any]) -> None:
+        """Copies, since games may write again into an array, even one that they all share."""
+        is_array = type(observation) is np.ndarray
+        self.observations[game] = observation.copy() if is_array else copy.deepcopy(observation)
+        self.infos[game] = dict(info)
+        mask = info.get("action_mask")
+        self.masks[game] = None if mask is None else self._actions.mask(mask)
 
     def observe(self) -> Observations:
         return stack(self.observations)
 
+    def one_by_one(self, games: Sequence[int]) -> list[tuple[Any, dict[str, Any]]]:
+        return [(self.observations[game], dict(self.infos[game])) for game in games]
+
     def action_masks(self) -> Flags | None:
-        masks = [info.get("action_mask") for info in self.infos]
-        given = next((mask for mask in masks if mask is not None), None)
-        if given is None:
-            return None
-        return np.array([np.ones(len(given)) if mask is None else mask for mask in masks], bool)
+        return stack_masks(self.masks)
 
     def scores(self) -> Any:
-        if self._keeps_score and "score" in self.infos[0]:
-            return np.array([info["score"] for info in self.infos], float)
-        return None
+        if self._keepers:
+            return np.array([keeper.score for keeper in self._keepers])
+        scores = [games.scores() for games in self.own]
+        return np.concatenate(scores) if scores and scores[0] is not None else None
+
+    def render(self, game: int) -> Any:
+        return self.own[game].render(0) if self.own else self.envs[game].render()
 
     def get_state(self) -> dict[str, Any] | None:
         """Only our own games, under no wrappers but those of `gymnasium.make`, can be saved."""
         state = {}
         for game, env in enumerate(self.envs):
-            elapsed = None
-            while isinstance(env, TimeLimit | OrderEnforcing | PassiveEnvChecker):
-                elapsed = env._elapsed_steps if isinstance(env, TimeLimit) else elapsed
-                env = env.env
-            if not isinstance(env, GameEnv) or (rules := env.games.get_state()) is None:
+            *wrappers, inner = _layers(env)
+            is_plain = all(isinstance(each, _ADDED_BY_MAKE) for each in wrappers)
+            if not (self.own and is_plain) or (rules := inner.games.get_state()) is None:
                 return None
+            elapsed = next((w._elapsed_steps for w in wrappers if isinstance(w, TimeLimit)), None)
             state[str(game)] = {"rules": rules, "elapsed": elapsed, "info": self.infos[game]}
         return state
 
@@ -124,15 +173,22 @@ class SerialGames(GameBatch):
         for game, env in enumerate(self.envs):
             saved = state[str(game)]
             env.reset()
-            env.unwrapped.games.set_state(saved["rules"])
+            self.own[game].set_state(saved["rules"])
             if saved["elapsed"] is not None:
                 env.set_wrapper_attr("_elapsed_steps", saved["elapsed"])
-            self.observations[game] = env.unwrapped._observation()
-            self.infos[game] = saved["info"]
+            self._receive(game, row(self.own[game].observe(), 0), saved["info"])
 
     def close(self) -> None:
         for env in self.envs:
             getattr(env, "close", lambda: None)()
+
+
+def stack_masks(masks: Sequence[Any]) -> Flags | None:
+    """A game that gives none may take any action."""
+    given = next((mask for mask in masks if mask is not None), None)
+    if given is None:
+        return None
+    return stack([np.ones(len(given), bool) if mask is None else mask for mask in masks]) != 0
 
 
 def _seeded_reset(env: Any, seed: int | None) -> Any:
@@ -142,9 +198,9 @@ def _seeded_reset(env: Any, seed: int | None) -> Any:
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         parameters |= inspect.signature(getattr(env, "unwrapped", env).reset).parameters
     if "seed" in parameters:
-        return env.reset(seed=seed)
+        return env.reset(seed=seed % _SEEDS)
     if hasattr(env, "seed"):
-        env.seed(seed % 2**32)
+        env.seed(seed % _SEEDS)
     return env.reset()
 
 
@@ -160,6 +216,9 @@ def _holds_info(result: Any, observation_space: Any) -> bool:
 class LockstepGames(GameBatch):
     """Someone else's vector environment, whose games all move on every step."""
 
+    engine_name = "gymnasium"
+    can_pause = False
+
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env.num_envs)
         mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
@@ -169,68 +228,87 @@ class LockstepGames(GameBatch):
                 "autoreset_mode=AutoresetMode.NEXT_STEP, Gymnasium's default."
             )
         self.env = env
+        self._actions = ActionList(env.single_action_space)
         self.observation_space = env.single_observation_space
-        self.action_space = env.single_action_space  # type: ignore[assignment]
+        self.action_space = self._actions.space
+        self._own = env.unwrapped.games if isinstance(env.unwrapped, GameVectorEnv) else None
+        if self._own:
+            self.describe_as(self._own)
         self._observations: Observations = None
-        self._info: dict[str, Any] = {}
-        self._just_restarted = np.zeros(self.num_games, bool)
+        self._infos: list[tuple[Flags, dict[str, Any]]] = []
+        """What the environment has said since its last step, and of which games."""
+        self._ending, self._restarted = np.zeros((2, self.num_games), bool)
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
-        if which.all() or not self._just_restarted[which].all():
-            self._observations, self._info = self.env.reset(seed=seeds[0] if seeds else None)
+        """It has restarted the games that it ended. Those that we ended, it must be told of."""
+        if which.all():
+            seed = seeds[0] if seeds else None
+            self._observations, info = self.env.reset(seed=seed and seed % _SEEDS)
+        elif (which := which & ~self._restarted).any():
+            if not isinstance(self.env.unwrapped, SyncVectorEnv | AsyncVectorEnv | GameVectorEnv):
+                raise _cannot_follow("restart one game")
+            others = self.observe()
+            self._observations, info = self.env.reset(options={"reset_mask": which.copy()})
+            if not isinstance(self.observation_space, spaces.Tuple):  # Wrappers may redo them all.
+                map_leaves(
+                    lambda new, old: old.__setitem__(which, new[which]), self.observe(), others
+                )
+                self._observations = others
+        else:
+            return
+        self._infos.append((which, info))
+        self._ending = self._ending & ~which
 
     def _step(self, actions: Any, active: Flags) -> Outcome:
-        actions = np.asarray(actions) + getattr(self.action_space, "start", 0)
-        self._observations, reward, terminated, truncated, self._info = self.env.step(actions)
-        self._just_restarted = ~active
-        broken = self._info.get("broken") if self._keeps_score else None
+        if (self._ending & active).any():
+            raise _cannot_follow("go on with an episode that it has ended")
+        is_numbers = isinstance(actions, np.ndarray)
+        sent = self._actions.actions(actions) if is_numbers else np.array(actions)
+        if isinstance(self.env.single_action_space, spaces.Tuple):
+            sent = tuple(sent.T)
+        self._observations, reward, terminated, truncated, info = self.env.step(sent)
+        self._infos = [(np.ones_like(active), info)]
+        self._restarted, self._ending = self._ending, np.logical_or(terminated, truncated)
+        broken = info.get("broken") if self._own else None
         return Outcome(reward * active, terminated & active, truncated & active, broken)
-
-    @property
-    def _keeps_score(self) -> bool:
-        return isinstance(self.env.unwrapped, GameVectorEnv)
 
     def observe(self) -> Observations:
         if isinstance(self.observation_space, spaces.Tuple):
             return stack(list(iterate(self.env.observation_space, self._observations)))
         return map_leaves(np.array, self._observations)
 
+    def _info(self, game: int) -> dict[str, Any]:
+        return _info_of(next(info for which, info in self._infos[::-1] if which[game]), game)
+
+    def one_by_one(self, games: Sequence[int]) -> list[tuple[Any, dict[str, Any]]]:
+        observations = self.observe()
+        return [(row(observations, game), self._info(game)) for game in games]
+
     def action_masks(self) -> Flags | None:
-        if "action_mask" not in self._info:
+        if not any("action_mask" in info for _, info in self._infos):
             return None
-        given = self._info.get("_action_mask", np.ones(self.num_games, bool))
-        masks = self._info["action_mask"]
-        width = len(masks[given.argmax()])
-        return np.array(
-            [m if g else np.ones(width) for m, g in zip(masks, given, strict=True)], bool
-        )
+        masks = (self._info(game).get("action_mask") for game in range(self.num_games))
+        return stack_masks([None if mask is None else self._actions.mask(mask) for mask in masks])
 
     def scores(self) -> Any:
-        return self._info.get("score") if self._keeps_score else None
+        return self._own and self._own.scores()
 
     def close(self) -> None:
         self.env.close()
 
 
-def show(env: Any) -> bool:
-    """Renders an environment of either convention. False, with a note, if it cannot be shown."""
-    env = env[0] if isinstance(env, list | tuple) else env
-    render = getattr(env, "render", None)
-    try:
-        if render and "mode" in inspect.signature(render).parameters:
-            render(mode="human")
-            return True
-        declares_modes = getattr(env, "metadata", {}).get("render_modes")
-        if render and not declares_modes:
-            render()
-            return True
-    except NotImplementedError:
-        pass
-    if getattr(env, "render_mode", None) == "human":
-        return True  # Gymnasium draws during step.
-    warnings.warn(
-        "The environment cannot be shown. Make it with render_mode='human', "
-        "or pass visualize=False.",
-        stacklevel=1,
+def _info_of(info: Mapping[str, Any], game: int) -> dict[str, Any]:
+    """One game's share of a vector environment's info. "_key" marks the games that have "key"."""
+    return {
+        key: _info_of(rows, game) if isinstance(rows, Mapping) else rows[game]
+        for key, rows in info.items()
+        if key[:1] != "_" and (isinstance(rows, Mapping) or np.ndim(rows) > 0)
+        if f"_{key}" not in info or info[f"_{key}"][game]
+    }
+
+
+def _cannot_follow(deed: str) -> UsageError:
+    return UsageError(
+        f"A processor's process_step, or nb_max_episode_steps, needs the vector environment to "
+        f"{deed}, which it cannot. Pass a list of single environments."
     )
-    return False

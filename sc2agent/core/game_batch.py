@@ -1,8 +1,7 @@
 """What a batch of games offers: the one interface behind Env, VectorEnv and the agent's loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.trees import row
 
 type Flags = NDArray[np.bool_]
 type Actions = NDArray[np.int64]
@@ -37,14 +37,12 @@ class GameBatch(ABC):
     render_fps: float = 30
     rules_version = 1
     """Rises when scores or saved states stop being comparable with those of earlier releases."""
-
-    # What only minigames have.
-    action_weights: NDArray[Any] | None = None
-    """How often random play should pick each action, if not all alike."""
-    spatial_commands: Mapping[str, int] = MappingProxyType({})
-    feature_layers: Mapping[str, Any] = MappingProxyType({})
-    engine_name = ""
+    engine_name = "arcade"
+    """What produces the scores, as one word for files and tags."""
     engine_label = ""
+    """The same for people, where a game has several engines."""
+    can_pause = True
+    """Whether `step` can leave some games where they are."""
 
     def __init__(self, num_games: int, max_episode_steps: int | None = None) -> None:
         self.num_games = check_count("The number of games", num_games, high=1 << 20)
@@ -52,6 +50,11 @@ class GameBatch(ABC):
         if max_episode_steps is not None:
             self.max_episode_steps = check_count("max_episode_steps", max_episode_steps)
         self.episode_steps = np.zeros(self.num_games, np.int64)
+
+    def describe_as(self, inner: GameBatch) -> None:
+        """For a batch that stands for another."""
+        for name in ("render_fps", "rules_version", "engine_name", "engine_label"):
+            setattr(self, name, getattr(inner, name))
 
     def reset(self, which: Flags, seeds: Sequence[int | None] | None = None) -> None:
         """Begins an episode in the chosen games. A game with no seed continues its stream."""
@@ -77,6 +80,15 @@ class GameBatch(ABC):
     @abstractmethod
     def observe(self) -> Observations:
         """Every game's observation, in new arrays."""
+
+    def one_by_one(self, games: Sequence[int]) -> list[tuple[Any, dict[str, Any]]]:
+        """The observation and the info of each chosen game, as a single environment gives them."""
+        observations, arrays = self.observe(), self.info_arrays()
+        return [(row(observations, game), row(arrays, game)) for game in games]
+
+    def info_arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {"score": self.scores(), "action_mask": self.action_masks()}
+        return {key: array for key, array in arrays.items() if array is not None}
 
     def action_masks(self) -> Flags | None:
         """Every game's legal actions in a new array, or None if all are always legal."""

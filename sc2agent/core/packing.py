@@ -44,7 +44,10 @@ class Packing:
         self.space = spaces.Dict(packed) if self.is_needed else space
 
     def __call__(self, observations: Tree) -> Tree:
-        if not self.is_needed:
+        """Those that are packed already stay as they are."""
+        if not self.is_needed or (
+            isinstance(observations, dict) and observations.keys() == self._makers.keys()
+        ):
             return observations
         parts = {"screen": observations} if self._is_bare else observations
         return {

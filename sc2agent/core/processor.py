@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sc2agent.core.trees import Tree, row, stack
+from sc2agent.core.spaces import Counts, FeatureLayers, parts_of
+from sc2agent.core.trees import Tree, named_leaves, row, stack
 
 
 class Processor:
@@ -57,9 +58,13 @@ class Processor:
 
         By default it is told from one sample. Override it to declare bounds or categories.
         """
-        sample = copy.deepcopy(space).sample()
+        sampled = copy.deepcopy(space)
+        sampled.seed(0)
+        sample = sampled.sample()
         processed = copy.deepcopy(self).process_observation(sample)
-        return space if processed is sample else _space_of(stack([processed]))
+        if processed is sample:
+            return space
+        return _space_of(stack([processed]), "", named_leaves(parts_of(space)))
 
     def get_state(self) -> dict[str, Any]:
         """What the processor has learned, as arrays and numbers, for checkpoints."""
@@ -69,14 +74,18 @@ class Processor:
         """Takes back what `get_state` gave."""
 
 
-def _space_of(batch: Tree) -> spaces.Space[Any]:
-    if isinstance(batch, dict):
-        return spaces.Dict({key: _space_of(part) for key, part in batch.items()})
-    if isinstance(batch, tuple):
-        return spaces.Tuple(map(_space_of, batch))
-    if batch.dtype == np.uint8:
-        return spaces.Box(0, 255, batch.shape[1:], np.uint8)
-    return spaces.Box(-np.inf, np.inf, batch.shape[1:], np.float32)
+def _space_of(tree: Tree, name: str, before: dict[str, Any]) -> spaces.Space[Any]:
+    """Feature layers and counts that keep their shape and stay whole numbers keep their meaning."""
+    if isinstance(tree, dict):
+        return spaces.Dict({key: _space_of(part, key, before) for key, part in tree.items()})
+    if isinstance(tree, tuple):
+        return spaces.Tuple(_space_of(part, "", before) for part in tree)
+    for part in (before.get(name), *before.values()) if tree.dtype.kind == "i" else ():
+        if isinstance(part, FeatureLayers | Counts) and tree.shape[1:] == part.shape:
+            return part
+    if tree.dtype == np.uint8:
+        return spaces.Box(0, 255, tree.shape[1:], np.uint8)
+    return spaces.Box(-np.inf, np.inf, tree.shape[1:], np.float32)
 
 
 class BatchProcessor(Processor):

@@ -1,12 +1,15 @@
 """How much memory this process may still take, and the refusal of a job that needs more."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from sc2agent.core.errors import UsageError
+
+type Needs = dict[str, tuple[float, str]]
+"""By the name of each part of a job: its bytes, and the way to shrink it."""
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
@@ -39,8 +42,8 @@ def check_fits_in_memory(what: str, nb_bytes: float, cure: str) -> None:
     check_all_fit({what: (nb_bytes, cure)})
 
 
-def check_all_fit(needs: Mapping[str, tuple[float, str]]) -> None:
-    """`needs` has each part's bytes and the way to shrink it. The largest part's cure is given."""
+def check_all_fit(needs: Needs) -> None:
+    """The refusal names the largest part, and its cure."""
     total, free = sum(size for size, _ in needs.values()), free_bytes()
     if total > free:
         what = max(needs, key=lambda name: needs[name][0])

@@ -12,6 +12,7 @@ class Purpose(IntEnum):
     TRAINING = 2
     EVALUATION = 3
     TESTING = 4
+    SAMPLING = 5
 
 
 def derive(seed: int, purpose: Purpose, *numbers: int) -> int:

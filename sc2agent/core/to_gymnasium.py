@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sc2agent.core.errors import UsageError, check_choice
 from sc2agent.core.game_batch import Flags, GameBatch, Outcome
+from sc2agent.core.trees import row
 
 RENDER_MODES = ["rgb_array"]
 _INTEGERS = (int, np.integer)
@@ -25,12 +26,8 @@ def _bad_action(action: object, games: GameBatch) -> UsageError:
 
 
 def _info_arrays(games: GameBatch, outcome: Outcome | None) -> dict[str, NDArray[Any]]:
-    arrays = {
-        "score": games.scores(),
-        "action_mask": games.action_masks(),
-        "broken": outcome.broken if outcome else None,
-    }
-    return {key: array for key, array in arrays.items() if array is not None}
+    broken = outcome.broken if outcome else None
+    return games.info_arrays() | ({} if broken is None else {"broken": broken})
 
 
 class GameEnv(gymnasium.Env[Any, Any]):
@@ -63,6 +60,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
         reward = float(outcome.reward[0])
         return self._observation(), reward, terminated, truncated, self._info(outcome)
 
+    def action_masks(self) -> Flags:
+        """The legal actions, under the name that sb3-contrib looks for."""
+        masks = self.games.action_masks()
+        return np.ones(self._nb_actions, bool) if masks is None else masks[0]
+
     def render(self) -> Any:
         return self.games.render(0) if self.render_mode else None
 
@@ -82,10 +84,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return int(action)
 
     def _observation(self) -> Any:
-        batch = self.games.observe()
-        if isinstance(batch, dict):
-            return {key: rows[0] for key, rows in batch.items()}
-        return batch[0]
+        return row(self.games.observe(), 0)
 
     def _info(self, outcome: Outcome | None) -> dict[str, Any]:
         return {key: rows[0] for key, rows in _info_arrays(self.games, outcome).items()}

@@ -1,4 +1,4 @@
-"""Observation batching. A batch is an array with a row per game, or a dict or tuple of batches."""
+"""Observations as trees: an array with a row per game, or a dict or tuple of trees."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -6,37 +6,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sc2agent.core.errors import UsageError
+
 type Tree = Any
 
 
-def map_leaves(function: Callable[..., Any], batch: Tree, *others: Tree) -> Tree:
-    """Applies a function to matching arrays of batches. Dict keys come out sorted."""
-    if isinstance(batch, np.ndarray):
-        return function(batch, *others)
-    if isinstance(batch, Mapping):
+def map_leaves(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
+    """Applies a function to matching arrays of trees. Dict keys come out sorted."""
+    if isinstance(tree, np.ndarray):
+        return function(tree, *others)
+    if isinstance(tree, Mapping):
         return {
-            key: map_leaves(function, batch[key], *(other[key] for other in others))
-            for key in sorted(batch)
+            key: map_leaves(function, tree[key], *(other[key] for other in others))
+            for key in sorted(tree)
         }
-    if isinstance(batch, tuple):
-        return tuple(map_leaves(function, *parts) for parts in zip(batch, *others, strict=True))
-    return function(batch, *others)
+    if isinstance(tree, tuple):
+        return tuple(map_leaves(function, *parts) for parts in zip(tree, *others, strict=True))
+    return function(tree, *others)
 
 
-def named_leaves(batch: Tree, name: str = "") -> dict[str, Any]:
-    """The arrays of a batch in a fixed order, under their paths: "", "screen", "units_0"."""
-    if not isinstance(batch, Mapping | tuple):
-        return {name: batch}
-    keys = sorted(batch) if isinstance(batch, Mapping) else range(len(batch))
+def named_leaves(tree: Tree, name: str = "") -> dict[str, Any]:
+    """The arrays of a tree in a fixed order, under their paths: "", "screen", "units_0"."""
+    if not isinstance(tree, Mapping | tuple):
+        return {name: tree}
+    keys = sorted(tree) if isinstance(tree, Mapping) else range(len(tree))
     return {
         path: leaf
         for key in keys
-        for path, leaf in named_leaves(batch[key], f"{name}_{key}" if name else str(key)).items()
+        for path, leaf in named_leaves(tree[key], f"{name}_{key}" if name else str(key)).items()
     }
 
 
 def stack(observations: Sequence[Any]) -> Tree:
-    """Copies single observations into a batch.
+    """Copies single observations into a tree.
 
     A tuple that holds more than numbers is separate inputs, as is a list of unlike items.
     """
@@ -45,7 +47,18 @@ def stack(observations: Sequence[Any]) -> Tree:
         return {key: stack([each[key] for each in observations]) for key in sorted(first)}
     if isinstance(first, tuple | list) and _has_parts(first):
         return tuple(stack(parts) for parts in zip(*observations, strict=True))
-    return np.array(observations)
+    try:
+        return np.array(observations)
+    except ValueError as error:
+        shapes = list(dict.fromkeys(map(np.shape, observations)))
+        raise unlike_shapes(shapes[0], shapes[-1]) from error
+
+
+def unlike_shapes(first: Any, other: Any) -> UsageError:
+    return UsageError(
+        f"The game gave an array of shape {first}, and another of shape {other} in its place. "
+        "Observations and masks must keep one shape, from reset to the last step."
+    )
 
 
 def _has_parts(observation: Sequence[Any]) -> bool:
@@ -57,9 +70,9 @@ def _has_parts(observation: Sequence[Any]) -> bool:
         return True
 
 
-def count_rows(batch: Tree) -> int:
-    return len(next(iter(named_leaves(batch).values())))
+def count_rows(tree: Tree) -> int:
+    return len(next(iter(named_leaves(tree).values())))
 
 
-def row(batch: Tree, index: int | NDArray[Any]) -> Tree:
-    return map_leaves(lambda rows: rows[index], batch)
+def row(tree: Tree, index: int | NDArray[Any]) -> Tree:
+    return map_leaves(lambda rows: rows[index], tree)

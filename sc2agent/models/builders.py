@@ -44,8 +44,13 @@ def cnn(
     pooling: bool = False,
     dropout: float = 0.0,
 ) -> keras.Model:
-    """The Nature DQN network on images of 64 pixels or more, and a smaller one below that."""
+    """The Nature DQN network on images of 64 pixels or more, and a smaller one below that.
+
+    With no image it convolves any tables. With neither, only its dense layers are left.
+    """
     encoded = encode(task)
+    if not encoded.images:
+        encoded = encoded._replace(images=encoded.tables, tables={})
     features = _convolve(encoded, conv_layers, pooling, dropout)
     large = any(min(image.shape[1:3]) >= 64 for image in encoded.images.values())
     features = _hidden_layers(features, hidden_units or (512 if large else 128,))
@@ -62,10 +67,7 @@ def cnn_lstm(
 ) -> keras.Model:
     """Convolutions on any images, dense layers, then an LSTM whose state the agent carries."""
     encoded = encode(task)
-    features = (
-        _convolve(encoded, conv_layers, pooling, dropout) if encoded.images else encoded.flat()
-    )
-    features = _hidden_layers(features, hidden_units)
+    features = _hidden_layers(_convolve(encoded, conv_layers, pooling, dropout), hidden_units)
     state = [keras.Input((lstm_units,), name=name) for name in STATE_INPUTS]
     features, next_state = layers.LSTMCell(lstm_units)(features, state)
     outputs = [q_layer(task.nb_actions)(features), *next_state]
@@ -95,12 +97,6 @@ def _convolve(
     encoded: Encoded, conv_layers: Sequence[Convolution] | None, pooling: bool, dropout: float
 ) -> KerasTensor:
     """Each image through a tower of its own, flattened and joined to the vectors."""
-    if not encoded.images:
-        shapes = ", ".join(str(tensor.shape[2:]) for tensor in encoded.inputs)
-        raise UsageError(
-            f"The cnn model needs an image, and the observation has shape {shapes}. "
-            "Use --model=dense, or an image observation such as --env_option=obs=pixels."
-        )
     towers = []
     for image in encoded.images.values():
         side = min(image.shape[1:3])
@@ -119,7 +115,7 @@ def _convolve(
             if dropout:
                 image = layers.Dropout(dropout)(image)
         towers.append(layers.Flatten()(image))
-    return join(towers + encoded.vectors)
+    return join(towers + encoded.numbers())
 
 
 def _hidden_layers(

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from keras import KerasTensor, layers, ops
 
 from sc2agent.core.errors import UsageError
-from sc2agent.core.spaces import has_channels_first, has_planes
+from sc2agent.core.spaces import has_channels_first, has_planes, is_image, parts_of
 from sc2agent.core.trees import named_leaves
 from sc2agent.models.task import Task
 
@@ -20,6 +20,9 @@ _MOST_ONE_HOT_PLANES = 16
 _EMBEDDING_SIZE = 8
 _TAME_BOUND = 10  # Numbers declared to stay within this need no scaling.
 _NO_BOUND = 1e6  # Games declare huge bounds to mean none.
+_LEAST_SPREAD, _HUGE = 0.04, 100  # of an input, once it is scaled by its bounds
+_ONLY = "observation"
+_ARRAY_SPACES = spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
 
 
 class Encoded(NamedTuple):
@@ -28,6 +31,8 @@ class Encoded(NamedTuple):
     images: dict[str, KerasTensor]
     """Channels-last stacks of planes. "screen_a" and "screen_b" share the stack "screen"."""
     vectors: list[KerasTensor]
+    tables: dict[str, KerasTensor]
+    """Arrays such as ten rows of five prices, laid out as `images` are."""
 
     def model(self, q_values: KerasTensor, name: str | None = None) -> keras.Model:
         inputs = self.inputs if len(self.inputs) > 1 else self.inputs[0]
@@ -35,7 +40,11 @@ class Encoded(NamedTuple):
 
     def flat(self) -> KerasTensor:
         """Everything as one vector."""
-        return join([layers.Flatten()(image) for image in self.images.values()] + self.vectors)
+        return join([layers.Flatten()(image) for image in self.images.values()] + self.numbers())
+
+    def numbers(self) -> list[KerasTensor]:
+        """All that is not an image, as vectors."""
+        return [layers.Flatten()(table) for table in self.tables.values()] + self.vectors
 
 
 def join(tensors: list[KerasTensor]) -> KerasTensor:
@@ -45,46 +54,40 @@ def join(tensors: list[KerasTensor]) -> KerasTensor:
 def encode(task: Task) -> Encoded:
     """Inputs for a task's observations, and their values made ready for a network."""
     inputs, vectors = [], []
-    planes: dict[tuple[str, tuple[int, ...]], list[KerasTensor]] = {}
-    for name, space in named_leaves(_parts(task.observation_space)).items():
-        shape = (task.window_length, *space.shape)
+    planes: dict[tuple[bool, str, tuple[int, ...]], list[KerasTensor]] = {}
+    samples = named_leaves(task.samples)
+    for name, space in named_leaves(parts_of(task.observation_space)).items():
+        _check_part(name, space)
         dtype = "uint8" if space.dtype == np.uint8 else "float32"
-        if "/" in name or name in STATE_INPUTS:
-            raise UsageError(
-                f"A model input cannot be named {name!r}. Rename that observation key."
-            )
-        inputs.append(keras.Input(shape, dtype=dtype, name=name or "observation"))
+        window = keras.Input((task.window_length, *space.shape), None, dtype, name=name or _ONLY)
+        window.task = task  # The agent packs what it feeds, and checks that it is in the space.
+        inputs.append(window)
         if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            values = _categories(inputs[-1], space)
+            values = _categories(window, space)
         else:
-            values = _magnitudes(inputs[-1], space)
+            values = _magnitudes(window, space, samples.get(name))
         if has_planes(space.shape):
             image = _as_planes(values, first_side=3 if has_channels_first(space.shape) else 2)
-            planes.setdefault((name.partition("_")[0], image.shape[1:3]), []).append(image)
+            key = is_image(space), name.partition("_")[0], image.shape[1:3]
+            planes.setdefault(key, []).append(image)
         else:
             vectors.append(layers.Flatten()(values))
-    images: dict[str, KerasTensor] = {}
-    for (name, size), stack in planes.items():
-        images[f"{name}{size}" if name in images else name] = join(stack)
-    return Encoded(inputs, images, vectors)
+    encoded = Encoded(inputs, {}, vectors, {})
+    for (is_picture, name, size), stack in planes.items():
+        kind = encoded.images if is_picture else encoded.tables
+        kind[f"{name}{size}" if name in kind else name] = join(stack)
+    return encoded
 
 
-def _parts(space: spaces.Space[Any]) -> Any:
-    """A space as plain dicts and tuples of array spaces, laid out as batching lays out values."""
-    if isinstance(space, spaces.Dict):
-        return {key: _parts(part) for key, part in space.items()}
-    if isinstance(space, spaces.Tuple):
-        numbers = [part for part in space if isinstance(part, spaces.Discrete)]
-        if len(numbers) < len(space):
-            return tuple(_parts(part) for part in space)
-        counts, starts = np.array([(part.n, part.start) for part in numbers]).T
-        return spaces.MultiDiscrete(counts, start=starts)
-    if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-        return space
-    raise UsageError(
-        f"The model builders cannot encode the observation space {space}. Declare it with "
-        "gymnasium.spaces: Box, Discrete, MultiDiscrete, MultiBinary, or a Dict or Tuple of them."
-    )
+def _check_part(name: str, space: Any) -> None:
+    if "/" in name or name in STATE_INPUTS:
+        raise UsageError(f"A model input cannot be named {name!r}. Rename that observation key.")
+    if not isinstance(space, _ARRAY_SPACES):
+        raise UsageError(
+            f"The model builders cannot encode the observation space {space}. Declare it with "
+            "gymnasium.spaces: Box, Discrete, MultiDiscrete, MultiBinary, or a Dict or Tuple of "
+            "them."
+        )
 
 
 def _categories(codes: KerasTensor, space: Any) -> KerasTensor:
@@ -99,24 +102,59 @@ def _categories(codes: KerasTensor, space: Any) -> KerasTensor:
     return ops.one_hot(codes - (lowest + skipped), count - skipped)
 
 
-def _magnitudes(values: KerasTensor, space: Any) -> KerasTensor:
+def _magnitudes(values: KerasTensor, space: Any, seen: Any) -> KerasTensor:
     """Bytes go into [0, 1], and numbers with wide bounds into [-1, 1]."""
     if isinstance(space, spaces.MultiBinary):
         return ops.cast(values, "float32")
-    # Bounds differ along the last axis, if at all: by channel, or by feature.
+    scale, offset = scaling_by_bounds(space)
+    columns = len(scale)
+    if seen is not None and (misjudged := _misjudged(seen.reshape(-1, columns), scale)).any():
+        return _by_samples(values, seen.reshape(-1, columns), misjudged, scale, offset)
+    return _rescaled(values, scale, offset)
+
+
+def scaling_by_bounds(space: spaces.Box) -> tuple[Any, Any]:
+    """A scale and an offset for each index of the last axis, along which bounds may differ."""
     columns = space.shape[-1] if space.shape else 1
     low = space.low.reshape(-1, columns).min(axis=0).astype(float)
     high = space.high.reshape(-1, columns).max(axis=0).astype(float)
     if space.dtype == np.uint8:
-        scale, offset = 1 / np.maximum(high, 1), np.zeros(columns)
-    else:
-        reach = np.maximum(-low, high)
-        is_wide = (reach > _TAME_BOUND) & (reach < _NO_BOUND) & (low < high)
-        low, high = np.where(is_wide, low, -1), np.where(is_wide, high, 1)
-        scale, offset = 2 / (high - low), (low + high) / (low - high)
+        return 1 / np.maximum(high, 1), np.zeros(columns)
+    reach = np.maximum(-low, high)
+    is_wide = (reach > _TAME_BOUND) & (reach < _NO_BOUND) & (low < high)
+    low, high = np.where(is_wide, low, -1), np.where(is_wide, high, 1)
+    return 2 / (high - low), (low + high) / (low - high)
+
+
+def _rescaled(values: KerasTensor, scale: Any, offset: Any) -> KerasTensor:
     if np.ptp(scale) == np.ptp(offset) == 0:
         return layers.Rescaling(float(scale[0]), float(offset[0]))(values)
     return ops.cast(values, "float32") * scale.astype(np.float32) + offset.astype(np.float32)
+
+
+def _misjudged(seen: Any, scale: Any) -> Any:
+    """The columns whose bounds would leave their values too alike to tell apart, or huge.
+
+    One that has not moved yet counts if its bounds would hide a step of 1.
+    """
+    spread = np.ptp(seen.astype(float), axis=0)
+    if seen.dtype == np.uint8 and np.ptp(scale) == 0:  # The columns of a picture are all alike.
+        spread[:] = spread.max()
+    is_squashed = np.where(spread > 0, spread * scale < _LEAST_SPREAD, scale < _LEAST_SPREAD / 20)
+    return (is_squashed & (scale < 1)) | (np.abs(seen).max(axis=0) * scale > _HUGE)
+
+
+def _by_samples(values: KerasTensor, seen: Any, misjudged: Any, scale: Any, offset: Any) -> Any:
+    """Scales those columns by what was seen. Beyond that they grow as a logarithm, since a
+    better player will see more. Powers of two keep the result from hanging on the very samples."""
+    spread = np.ptp(seen.astype(float), axis=0)
+    unit = 2.0 ** np.round(np.log2(np.where(spread > 0, spread / 2, 1)))
+    middle = np.round(seen.mean(axis=0) / unit)
+    values = _rescaled(
+        values, np.where(misjudged, 1 / unit, scale), np.where(misjudged, -middle, offset)
+    )
+    share = misjudged.astype(np.float32)
+    return values * (1 - share) + ops.sign(values) * ops.log1p(ops.abs(values)) * share
 
 
 def _as_planes(frames: KerasTensor, first_side: int) -> KerasTensor:

@@ -1,11 +1,11 @@
 """The `fully_conv` builder: a Q-value for every pixel of each spatial command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 import keras
 from keras import KerasTensor, layers
 
-from sc2agent.core.errors import UsageError
 from sc2agent.models.builders import RELU, q_layer
 from sc2agent.models.encoding import encode, join
 from sc2agent.models.task import Task
@@ -15,26 +15,21 @@ def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)
     """A small U-Net per surface, joined at the bottom by a summary of the whole observation.
 
     The work happens at a half and a quarter of the resolution, which on a CPU is several times
-    cheaper than dilated convolutions and sees further.
+    cheaper than dilated convolutions and sees further. Plain commands, and any that aim at a
+    surface which is not observed, get their values from the summary.
     """
     encoded = encode(task)
-    aimed = {surface: count for surface, count in task.spatial_commands.items() if count}
-    if not aimed or not aimed.keys() <= encoded.images.keys():
-        raise UsageError(
-            "The fully_conv model needs commands that aim at the pixels of an observed image. "
-            "Use it on a minigame with --env_option=actions=spatial, or pick --model=cnn or dense."
-        )
     halves = {name: _halve(image, filters) for name, image in encoded.images.items()}
     quarters = {name: _halve(half, 2 * filters) for name, half in halves.items()}
     quarters = {name: _convolve(quarter, 2 * filters) for name, quarter in quarters.items()}
     summary = join(
-        [layers.GlobalMaxPooling2D()(quarter) for quarter in quarters.values()] + encoded.vectors
+        [layers.GlobalMaxPooling2D()(quarter) for quarter in quarters.values()] + encoded.numbers()
     )
     for units in hidden_units:
         summary = layers.Dense(units, **RELU)(summary)
 
     maps = []
-    for surface, commands in aimed.items():
+    for surface, commands in _mapped(task, encoded.images).items():
         context = layers.Reshape((1, 1, 2 * filters))(layers.Dense(2 * filters)(summary))
         quarter = layers.ReLU()(quarters[surface] + context)
         widened = _double(layers.Dense(filters)(quarter), like=halves[surface])
@@ -46,6 +41,12 @@ def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)
     nb_plain = task.nb_actions - sum(q_map.shape[1] for q_map in maps)
     plain = [q_layer(nb_plain)(summary)] if nb_plain else []
     return encoded.model(join(plain + maps), name="fully_conv")
+
+
+def _mapped(task: Task, images: Mapping[str, KerasTensor]) -> dict[str, int]:
+    """The commands at the end of the list of actions whose surfaces are all observed."""
+    aimed = [(surface, count) for surface, count in task.spatial_commands.items() if count]
+    return dict([*takewhile(lambda each: each[0] in images, aimed[::-1])][::-1])
 
 
 def _convolve(image: KerasTensor, filters: int) -> KerasTensor:

@@ -19,12 +19,25 @@ _REARRANGING = (
     layers.Activation, layers.Concatenate, layers.Cropping2D, layers.Dropout, layers.Flatten,
     layers.Identity, layers.Permute, layers.Reshape,
 )  # fmt: skip
-_LOGITS = "return_logits"
+_LOGITS, _SCALE = "return_logits", "return_scale"
+STATE_VALUE = "state_value"
 _MOST_SHAPED_ACTIONS = 64
 
 
 def _has_graph(model: Any) -> bool:
     return isinstance(model, keras.Model) and bool(getattr(model, "outputs", None))
+
+
+def checked(model: Any, nb_actions: int) -> keras.Model:
+    """A user's model as a functional one, if it ends in a free number for each action."""
+    model = with_graph(model)
+    if (shape := tuple(model.outputs[0].shape[1:])) != (nb_actions,):
+        raise UsageError(
+            f"The model's output has shape {shape}, and must be ({nb_actions},): one "
+            f"Q-value per action. Flatten the window, and end in Dense({nb_actions})."
+        )
+    check_linear_head(model)
+    return model
 
 
 def with_graph(model: Any) -> keras.Model:
@@ -65,7 +78,7 @@ def dueling(model: keras.Model, dueling_type: str) -> keras.Model:
     Nothing is cut off, so the given model is trained whole and still picks the best action.
     """
     graph = Graph(model)
-    value = layers.Dense(1, kernel_initializer="zeros", name="state_value")(graph.features())
+    value = layers.Dense(1, kernel_initializer="zeros", name=STATE_VALUE)(graph.features())
     if dueling_type != "naive":
         reduce = ops.mean if dueling_type == "avg" else ops.max
         value = value - reduce(graph.output, axis=1, keepdims=True)
@@ -86,7 +99,12 @@ def distributional(model: keras.Model, atoms: NDArray[np.float32]) -> keras.Mode
         shapes = layers.Dense(count * len(atoms), kernel_initializer="zeros")(features)
         logits += layers.Reshape((count, len(atoms)))(shapes)
     chances = ops.softmax(layers.Identity(name=_LOGITS)(logits))
-    return graph.ending_in(ops.sum(chances * atoms, axis=-1))
+    return graph.ending_in(layers.Rescaling(1.0, name=_SCALE)(ops.sum(chances * atoms, axis=-1)))
+
+
+def return_scale(model: keras.Model) -> layers.Rescaling | None:
+    """The last layer of a distributional model. Training changes it to widen the atoms' range."""
+    return next((layer for layer in model.layers if layer.name == _SCALE), None)
 
 
 def logits_of(model: keras.Model) -> keras.Model:

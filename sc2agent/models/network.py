@@ -16,7 +16,7 @@ def input_structure(model: keras.Model) -> Any:
     return model.inputs[0] if isinstance(model, keras.Sequential) else model.input
 
 
-class QNetwork:
+class Network:
     """A model is recurrent if it has outputs after the Q-values.
 
     Those are its next state, and as many of its last inputs are its present state. The agent
@@ -36,6 +36,7 @@ class QNetwork:
             )
         self._state_ends = np.cumsum([0] + [shape[0] for shape in state_shapes]).tolist()
         self.state_size: int = self._state_ends[-1]
+        self.nb_actions: int = model.outputs[0].shape[1]
         self._input_structure = input_structure(model)
 
     def __call__(self, windows: list[Any], state: Any, training: bool = False) -> tuple[Any, Any]:
@@ -89,22 +90,19 @@ class QNetwork:
                     f"as {given}. Use keras.Input(shape={given}), or change window_length."
                 )
 
-    def copy(self, custom_objects: Mapping[str, Any]) -> QNetwork:
-        """The same network with weights of its own."""
 
-        def clone(layer: Any) -> Any:
-            # Sharing layers without weights spares Lambda layers from being serialized.
-            return type(layer).from_config(layer.get_config()) if layer.weights else layer
+def copy_model(model: keras.Model, custom_objects: Mapping[str, Any]) -> keras.Model:
+    """The same model with weights of its own."""
 
-        def clone_operation(operation: Any) -> Any:
-            return clone(operation) if isinstance(operation, keras.Layer) else operation
+    def clone(operation: Any) -> Any:
+        # Sharing layers without weights spares Lambda layers from being serialized.
+        has_weights = isinstance(operation, keras.Layer) and operation.weights
+        return type(operation).from_config(operation.get_config()) if has_weights else operation
 
-        with keras.saving.custom_object_scope(dict(custom_objects)):
-            model = keras.models.clone_model(
-                self.model, clone_function=clone_operation, recursive=True
-            )
-        model.set_weights(self.model.get_weights())
-        return QNetwork(model)
+    with keras.saving.custom_object_scope(dict(custom_objects)):
+        copy = keras.models.clone_model(model, clone_function=clone, recursive=True)
+    copy.set_weights(model.get_weights())
+    return copy
 
 
 def _known_shape(spec: keras.KerasTensor, window: Any) -> tuple[int, ...]:

@@ -54,7 +54,9 @@ class _AlwaysOn(layers.Wrapper):
 
 
 def with_noise_on(model: keras.Model) -> keras.Model:
-    """A noisy model as it explores: the same weights, with noise, and still with no dropout."""
+    """A model as it explores: the same weights, with any noise on, and still with no dropout."""
+    if not any(layer.name.startswith(_PREFIX) for layer in model.layers):
+        return model
 
     def call(layer: Any, *arguments: Any, **options: Any) -> Any:
         is_ours = layer.name.startswith(_PREFIX)

@@ -6,15 +6,27 @@ from typing import Any
 
 from gymnasium import spaces
 
+from sc2agent.core.packing import Packing
+from sc2agent.core.trees import Tree
+
 
 @dataclass(frozen=True)
 class Task:
     observation_space: spaces.Space[Any]
-    """Of one processed observation."""
+    """Of one processed observation. Feature layers in it are packed, as the agent packs them."""
     nb_actions: int
     window_length: int = 1
     spatial_commands: Mapping[str, int] = field(default_factory=dict)
     """How many commands aim at a pixel of "screen" and of "minimap". Their actions come last."""
+    samples: Tree = field(default=None, compare=False, repr=False)
+    """Observations from random play, a row each. They show up bounds that are far too wide."""
+    packing: Any = field(default=None, compare=False, repr=False)
+    """Turns a batch of the game's observations into this space."""
+
+    def __post_init__(self) -> None:
+        if self.packing is None:
+            object.__setattr__(self, "packing", packing := Packing(self.observation_space))
+            object.__setattr__(self, "observation_space", packing.space)
 
     @property
     def input_shape(self) -> tuple[int, ...]:

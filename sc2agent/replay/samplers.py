@@ -67,7 +67,7 @@ class UniformSampler:
     """Draws every stored transition with the same chance."""
 
     def added(self, store: Store) -> None:
-        """Hears that the store has a new moment."""
+        """Hears that the store has a new step."""
 
     def draw(
         self, store: Store, count: int, history: int, stream: Streams
@@ -104,7 +104,7 @@ class PrioritizedSampler(UniformSampler):
     def added(self, store: Store) -> None:
         if not len(self._tree):
             self._tree = np.zeros(2 * store.capacity)
-        # The newest moment has no successor yet; the one before has just gained it.
+        # The newest step has no successor yet; the one before has just gained it.
         for row, priority in ((store.row(), 0.0), (store.row(back=1), self._highest)):
             eligible = store.flags[row] & ELIGIBLE > 0
             _set(self._tree, np.arange(row.start, row.stop), eligible * priority)

@@ -19,9 +19,6 @@ MOVED = 1  # An action was taken here, so this is no final observation.
 TERMINATED = 2  # That action ended the game.
 ELIGIBLE = 4  # Samplers may draw it.
 
-ACTION, RETURN, DISCOUNT, WEIGHT, SPAN = range(5)
-"""The rows of a table of transitions. SPAN is how many steps the return covers."""
-
 
 @compiled
 def can_draw(slot: int, flags: NDArray[np.uint8], extent: Extent, history: int) -> bool:
@@ -47,23 +44,23 @@ def window_positions(
 
 
 @compiled
-def n_step_table(
+def n_step_returns(
     slots: Slots,
     flags: NDArray[np.uint8],
-    actions: NDArray[np.int32],
     rewards: NDArray[np.float32],
     extent: Extent,
     n_step: int,
     gamma: float,
-) -> NDArray[np.float32]:
-    """The transition that starts at each slot. One that holds none gets weight 0.
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int32]]:
+    """The return from each slot, the discount on what follows, and how many steps it spans.
 
     A return stops early at a final observation or the newest frame, and bootstraps from there.
-    Only termination sets the discount to 0.
+    Only termination sets the discount to 0. A slot that starts no transition gets zeros.
     """
     games, capacity, written = extent
-    table = np.zeros((5, len(slots)), np.float32)
-    for column, start in enumerate(slots):
+    returns, discounts = np.zeros(len(slots), np.float32), np.zeros(len(slots), np.float32)
+    spans = np.zeros(len(slots), np.int32)
+    for index, start in enumerate(slots):
         total, discount, span, slot = 0.0, 1.0, 0, start
         while span < n_step and slot + games < written and flags[slot % capacity] & MOVED:
             total += discount * rewards[slot % capacity]
@@ -74,9 +71,5 @@ def n_step_table(
                 break
             slot += games
         if span:
-            table[ACTION, column] = actions[start % capacity]
-            table[RETURN, column] = total
-            table[DISCOUNT, column] = discount
-            table[WEIGHT, column] = 1.0
-            table[SPAN, column] = span
-    return table
+            returns[index], discounts[index], spans[index] = total, discount, span
+    return returns, discounts, spans

@@ -1,48 +1,27 @@
 """The ring that holds every frame once, in its own dtype."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sc2agent.core.errors import UsageError
 from sc2agent.core.game_batch import Flags
-from sc2agent.core.ram import check_fits_in_memory
-from sc2agent.core.trees import Tree, map_leaves, named_leaves
+from sc2agent.core.ram import check_all_fit
+from sc2agent.core.step import Step
+from sc2agent.core.trees import map_leaves
+from sc2agent.replay.sizing import bytes_of_frame, replay_needs
 from sc2agent.replay.slots import ELIGIBLE, MOVED, PADDING, TERMINATED, Extent
-
-
-class Moment(NamedTuple):
-    """All games at one time, a row each: what they showed, and what came of the action."""
-
-    observations: Tree
-    ages: NDArray[Any]
-    """How many earlier frames each episode has."""
-    actions: NDArray[Any]
-    rewards: NDArray[Any]
-    moved: Flags
-    """False where the observation is a final one, which starts no transition."""
-    terminated: Flags
-    masks: Flags | None = None
-    recurrent_state: NDArray[np.float32] | None = None
-    """As it was before the network saw this observation."""
 
 
 class Store:
     """Arrays of `[time, game]` slots, flattened, with one spare row of zeros at the end."""
 
-    def __init__(self, limit: int, example: Moment) -> None:
-        self.games = len(example.actions)
+    def __init__(self, limit: int, example: Step) -> None:
+        self.games = len(example.ages)
         self.capacity = limit // self.games * self.games
         self.written = 0
-        large = [*named_leaves(example.observations).values(), example.recurrent_state]
-        bytes_per_slot = 13 + sum(rows[0].nbytes for rows in large if rows is not None)
-        bytes_per_slot += 0 if example.masks is None else example.masks.shape[1] // 8 + 1
-        check_fits_in_memory(
-            f"A replay of {limit:,} frames",
-            bytes_per_slot * self.capacity,
-            "Lower its limit (--memory_limit), or use smaller observations.",
-        )
+        check_all_fit(replay_needs(limit, bytes_of_frame(example)))
         self.frames = map_leaves(self._allocate, example.observations)
         self.ages = np.zeros(self.capacity + 1, np.int32)
         self.actions = np.zeros(self.capacity + 1, np.int32)
@@ -58,15 +37,15 @@ class Store:
         return self.games, self.capacity, self.written
 
     def row(self, back: int = 0) -> slice:
-        """The positions of the newest moment, or of one further back."""
+        """The positions of the newest step, or of one further back."""
         start = (self.written - (back + 1) * self.games) % self.capacity
         return slice(start, start + self.games)
 
-    def add(self, moment: Moment, eligible: bool) -> None:
-        if len(moment.actions) != self.games:
+    def add(self, step: Step, eligible: bool, reward_scale: float = 1) -> None:
+        if len(step.actions) != self.games:
             raise UsageError(
                 f"This memory holds {self.games} games side by side and cannot take "
-                f"{len(moment.actions)}. Keep the number of games, or give the agent a new memory."
+                f"{len(step.actions)}. Keep the number of games, or give the agent a new memory."
             )
         row = self.row(back=-1)
 
@@ -77,16 +56,14 @@ class Store:
             frames[row] = new
             return frames
 
-        self.frames = map_leaves(write, self.frames, moment.observations)
-        self.ages[row] = moment.ages
-        self.actions[row] = moment.actions
-        self.rewards[row] = moment.rewards
-        self.flags[row] = (
-            moment.moved * (MOVED | ELIGIBLE * eligible) | moment.terminated * TERMINATED
-        )
-        self._write_masks(row, moment.masks)
+        self.frames = map_leaves(write, self.frames, step.observations)
+        self.ages[row] = step.ages
+        self.actions[row] = step.actions
+        self.rewards[row] = step.rewards if reward_scale == 1 else step.rewards * reward_scale
+        self.flags[row] = step.moved * (MOVED | ELIGIBLE * eligible) | step.terminated * TERMINATED
+        self._write_masks(row, step.masks)
         if self.recurrent_state is not None:
-            self.recurrent_state[row] = moment.recurrent_state
+            self.recurrent_state[row] = step.recurrent_state
         self.written += self.games
 
     def cut(self) -> None:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sc2agent.experiment.comparability import play_rules
+from sc2agent.experiment.results import Baseline
+from sc2agent.experiment.scoring import play_flags
+from sc2agent.experiment.tables import Floats
 from sc2agent.reports import intervals
 from sc2agent.reports.intervals import Estimate
 from sc2agent.reports.reading import Run
-from sc2agent.runs.results import Baseline
-from sc2agent.runs.rules import play_rules
-from sc2agent.runs.scoring import play_options
-from sc2agent.runs.tables import Floats
 
 AXES = ("steps", "seconds")
 WINDOW_SHARE = 0.05
@@ -101,7 +101,7 @@ class Game:
     @cached_property
     def shares_baselines(self) -> bool:
         """Another action set or step limit, for one, gives random play another score."""
-        ways = [(play_rules(run.settings), play_options(run.settings)) for run in self.runs]
+        ways = [(play_rules(run.settings), play_flags(run.settings)) for run in self.runs]
         return all(way == ways[0] for way in ways)
 
     @cached_property

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
 from sc2agent.reports.comparing import AXES, Curve, Game, Variant, curve
-from sc2agent.runs import charts
+from sc2agent.viz import charts
 
 MAKER = "sc2agent report"
 _DASHES = ("-", "--", "-.", ":")

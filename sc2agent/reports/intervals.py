@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sc2agent.runs.tables import Floats
+from sc2agent.experiment.tables import Floats
 
 _CONFIDENCE = 0.95
 

@@ -2,22 +2,22 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sc2agent.core.errors import UsageError
-from sc2agent.runs import results
-from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.results import Results
-from sc2agent.runs.rules import ENGINES, game_title
-from sc2agent.runs.settings import Settings
-from sc2agent.runs.tables import Floats, Series, read_series
+from sc2agent.experiment import layering, results
+from sc2agent.experiment.comparability import ENGINES, game_title
+from sc2agent.experiment.folder import RunFolder
+from sc2agent.experiment.results import Results
+from sc2agent.experiment.setting_flags import fixed_flags
+from sc2agent.experiment.settings import LIMITS, Settings
+from sc2agent.experiment.tables import Floats, Series, read_series
 
-type ReadSettings = Callable[[RunFolder], tuple[Settings, dict[str, str]]]
-"""A run's settings, and those that make it one variant or another, as they would be typed."""
+_NOT_A_VARIANT = ("env", "engine", "env_option", "seed")
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class Run:
         return np.interp(steps, self.clock.steps, self.clock.values)
 
 
-def read_runs(paths: Sequence[Path], read_settings: ReadSettings) -> tuple[list[Run], list[str]]:
+def read_runs(paths: Sequence[Path]) -> tuple[list[Run], list[str]]:
     """The runs in or under the paths, and a line for each thing that could not be read."""
     found: dict[str, Path] = {}
     problems = []
@@ -59,7 +59,7 @@ def read_runs(paths: Sequence[Path], read_settings: ReadSettings) -> tuple[list[
     runs = []
     for path, name in zip(found.values(), _names(list(found.values())), strict=True):
         try:
-            runs.append(_read(RunFolder(path), name, read_settings))
+            runs.append(_read(RunFolder(path), name))
         except Exception as error:  # Whatever a stranger's files raise, the other runs go on.
             problems.append(f"{name}: {error}")
     return runs, problems
@@ -91,12 +91,12 @@ def _names(paths: list[Path]) -> list[str]:
     return ["/".join(path.parts[shared:]) for path in whole]
 
 
-def _read(folder: RunFolder, name: str, read_settings: ReadSettings) -> Run:
+def _read(folder: RunFolder, name: str) -> Run:
     for path in (folder.marker, folder.flags, folder.episodes):
         if not path.is_file():
             raise UsageError(f"{path} is missing.")
     folder.holds_a_run()
-    settings, flags = read_settings(folder)
+    settings, flags = _read_settings(folder)
     if not settings.env:
         raise UsageError(f"{folder.flags} names no game. Restore it from a copy.")
     episodes, ending, remarks = read_series(folder.episodes, "score"), results.read(folder), []
@@ -118,9 +118,25 @@ def _read(folder: RunFolder, name: str, read_settings: ReadSettings) -> Run:
     engine = _engine(folder, episodes, ending)
     clock = _clock(folder, remarks)
     title = game_title(settings, engine)
+    if ending and ending.cut_by:
+        remarks.append(f"games cut short by {ending.cut_by}")
+    if ending and ending.rules_changed_at:
+        remarks.append(f"the simulator's rules changed at step {ending.rules_changed_at:,}")
+    if ending and engine.startswith("sim") and ending.rules_version == 1:
+        title += ", under the rules of sc2agent 0.1"
     return Run(
         name, settings, flags, engine, title, episodes, clock, ending, step, is_finished, remarks
     )
+
+
+def _read_settings(folder: RunFolder) -> tuple[Settings, dict[str, str]]:
+    """A run's settings, and those that make it one variant or another, as they would be typed."""
+    settings = layering.stored_settings(folder)
+    texts = {name.removeprefix("--"): text for name, text in fixed_flags(settings).items()}
+    texts |= {name: str(getattr(settings, name) or "") for name in LIMITS}
+    texts["target_score"] = "" if settings.target_score is None else str(settings.target_score)
+    options = {f"env_option.{key}": str(value) for key, value in settings.rule_options.items()}
+    return settings, options | {k: v for k, v in texts.items() if k not in _NOT_A_VARIANT}
 
 
 def _check_count(folder: RunFolder, episodes: Series, ending: Results) -> None:

@@ -9,34 +9,30 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from sc2agent.cli import flagfiles, layering, main, train
-from sc2agent.cli.setting_flags import FIELDS, fixed_flags
+import sc2agent
+from sc2agent.cli import main
 from sc2agent.core.from_gymnasium import SerialGames
-from sc2agent.runs.games import make_games, make_processor
-from sc2agent.runs.scoring import score_baseline
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment import recipes
+from sc2agent.experiment.environments import make_games, task_for
+from sc2agent.experiment.scoring import play
+from sc2agent.experiment.setting_flags import FIELDS, fixed_flags, to_flag_file
+from sc2agent.experiment.settings import Settings
 
 
-def resolved(*arguments):
-    flag_values = train._define_flags()
-    given = flagfiles.read(flag_values, arguments)
-    flagfiles.apply(flag_values, given)
-    return train._resolve(flag_values, given)[0]
-
-
-def test_settings_layer_from_the_games_defaults_to_the_command_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(layering, "PRESETS", tmp_path)
-    (tmp_path / "defaults").mkdir()
-    names = ["n_step", "batch_size", "num_envs", "burn_in", "max_hold", "seed"]
-    layers = ["defaults/arcade", "defaults/snake", "defaults/snake.cnn", "quick", "mine"]
-    for rank, layer in enumerate(layers):
+def test_settings_layer_from_the_recipe_to_the_command_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(recipes, "PRESETS", tmp_path)
+    (tmp_path / "recipes/dqn").mkdir(parents=True)
+    names = ["n_step", "batch_size", "max_hold", "seed"]
+    for rank, layer in enumerate(["recipes/dqn/Snake", "quick", "mine"]):
         lines = [f"--{name}={rank + 1}" for name in names[rank:]]
         lines.append(f"--env_option=k{rank % 2}={rank}")
         (tmp_path / f"{layer}.cfg").write_text("\n".join(lines))
     own_file = f"--flagfile={tmp_path}/mine.cfg"
-    settings = resolved("--seed=6", own_file, "--preset=Quick", "--env=snake", "--model=cnn")
-    expected = dict(zip(names, range(1, 7), strict=True))
-    assert settings == Settings("Snake", {"k0": 4, "k1": 3}, model="cnn", **expected)
+    assert main(["train", "--seed=4", own_file, "--preset=Quick", "--env=snake", "--dry-run"]) == 0
+    expected = Settings("Snake", {"k0": 2, "k1": 1}, **dict(zip(names, range(1, 5), strict=True)))
+    assert capsys.readouterr().out == to_flag_file(expected)
+    given = {"flagfile": tmp_path / "mine.cfg", "preset": "quick", "env": "snake", "seed": 4}
+    assert sc2agent.train(**given, dry_run=True) == expected
 
 
 def test_how_the_real_game_is_run_may_change_when_a_run_continues():
@@ -48,18 +44,12 @@ def test_how_the_real_game_is_run_may_change_when_a_run_continues():
     assert fixed("sim", timeout=5) != fixed("sim")
 
 
-def test_every_shipped_preset_reads():
-    paths = list(layering.PRESETS.rglob("*.cfg"))
-    assert paths
-    for path in paths:
-        assert layering.resolve(flagfiles.read_file(path)) != Settings()
-
-
-def test_help_and_list_load_no_framework():
+def test_help_list_and_dry_run_load_no_framework():
     script = (
         "import contextlib, sys\n"
         "from sc2agent.cli import main\n"
-        "for words in (['--help'], ['list'], ['train', '--help'], ['test', '--help']):\n"
+        "for words in (['--help'], ['list'], ['train', '--help'], ['test', '--help'],\n"
+        "        ['train', '--env=Snake', '--dry_run']):\n"
         "    with contextlib.suppress(SystemExit):\n"
         "        main(words)\n"
         "assert not {'keras', 'tensorflow', 'pysc2'} & sys.modules.keys()"
@@ -91,6 +81,7 @@ def test_json_stands_alone_and_a_seed_fixes_the_episodes(capsys):
         ("train Snake", "'Snake' is not a flag"),
         ("train --env=Snake --nb_step=5", "Did you mean nb_steps?"),
         ("train --env=Snake --gamma=2", "--gamma=2: It must be a number from 0 to 1"),
+        ("train --run_dir --env=Snake", "--run_dir needs a value"),
         ("train --flagfile=absent.cfg", "no flag file absent.cfg"),
         ("train --run_dir=absent", "holds no run to continue"),
         ("test", "Give either"),
@@ -108,7 +99,7 @@ def test_a_mistake_gets_one_line(capsys, tmp_path, monkeypatch, words, message):
 
 
 def test_a_flag_that_would_do_nothing_is_pointed_out(capsys):
-    resolved("--env=Acrobot-v1", "--priority_alpha=1", "--burn_in=9", "--model=cnn_lstm")
+    sc2agent.train(env="Acrobot-v1", priority_alpha=1, burn_in=9, model="cnn_lstm", dry_run=True)
     notes = capsys.readouterr().err
     assert notes == "Note: --priority_alpha has no effect without --prioritized_replay.\n"
 
@@ -116,7 +107,7 @@ def test_a_flag_that_would_do_nothing_is_pointed_out(capsys):
 @pytest.mark.parametrize("baseline", ["random", "scripted"])
 def test_baselines_get_as_many_game_steps_as_the_agent(baseline):
     settings = Settings("Jet", action_repetition=5, nb_max_episode_steps=2)
-    assert score_baseline(baseline, make_games(settings, 1), settings, 1, seed=0).scores == [10]
+    assert play(baseline, make_games(settings, 1), settings, 1, seed=0).scores == [10]
 
 
 @pytest.mark.parametrize(
@@ -129,5 +120,9 @@ def test_baselines_get_as_many_game_steps_as_the_agent(baseline):
     ],
 )
 def test_only_pictures_are_shrunk(space, is_shrunk):
-    games = SerialGames([SimpleNamespace(observation_space=space, reset=None, step=None)])
-    assert (make_processor(Settings(), games) is not None) == is_shrunk
+    game = SimpleNamespace(
+        observation_space=space, action_space=spaces.Discrete(2), reset=None, step=None
+    )
+    for processor in ("", "sc2agent:Processor"):
+        task = task_for(Settings(processor=processor), SerialGames([game]))
+        assert (task.observation_space.shape == (84, 84, 3)) == is_shrunk

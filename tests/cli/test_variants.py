@@ -5,18 +5,18 @@ import re
 
 import pytest
 
+import sc2agent
 from sc2agent.cli import main
-from sc2agent.cli.flagfiles import Assignment
-from sc2agent.cli.layering import new_settings
 from sc2agent.cli.variants import list_variants
-
-
-def given(*flags):
-    return [Assignment(*flag.split("=", 1)) for flag in flags]
+from sc2agent.experiment import layering
+from sc2agent.experiment.flagfiles import Assignment
 
 
 def variants(*flags, env="Snake"):
-    return {each.name: each.settings for each in list_variants(given(f"env={env}", *flags), 1)}
+    pairs = [flag.split("=", 1) for flag in (f"env={env}", *flags)]
+    vary = [value for name, value in pairs if name == "vary"]
+    given = layering.parse(Assignment(*pair) for pair in pairs if pair[0] != "vary")
+    return {each.name: each.settings for each in list_variants(vary, "", given, 1)}
 
 
 def test_every_combination_has_one_name_however_it_is_spelt():
@@ -38,12 +38,11 @@ def test_values_may_be_lists_unset_or_game_options():
     assert [each.env_option["size"] for each in options.values()] == [6, 8]
 
 
-def test_a_varied_model_or_preset_brings_its_own_defaults():
+def test_a_variant_has_the_settings_that_train_would_give_it():
     models = variants("vary=model=dense,auto", env="MoveToBeacon")
     for model in ("dense", "auto"):
-        alone, _ = new_settings([], given("env=MoveToBeacon", f"model={model}"))
+        alone = sc2agent.train(env="MoveToBeacon", model=model, dry_run=True)
         assert models[f"model={model}"] == alone
-    assert models["model=dense"].env_option != models["model=auto"].env_option
     presets = variants("vary=preset=,snake-article", "gamma=0.5")
     assert presets["preset="] == variants("gamma=0.5")[""]
     assert presets["preset=snake-article"].env_option["obs"] == "classic"
@@ -68,6 +67,7 @@ def test_any_values_get_safe_and_distinct_folders():
         ("--vary=gamma=0.9 --vary=gamma=0.8", "given twice"),
         ("--vary=gamma", "lists no values"),
         ("--vary=hidden_units=[8,8", "lists no values"),
+        ("--vary=nb_steps=100,000", "lists no values"),
         ("--vary=seed=1,2", "--seeds=N"),
         ("--vary=memory_limit=3,100000", "memory_limit=3: "),
         ("--vary=env_option=size=8,1", "env_option.size=1: "),

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from sc2agent.cli import main
-from sc2agent.runs.folder import RunFolder
+from sc2agent.experiment.folder import RunFolder
 
 # Every Python process that the command starts records whom it looks up or connects to, and is
 # stopped before it reaches anything but loopback.

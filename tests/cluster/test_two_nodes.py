@@ -10,15 +10,15 @@ import numpy as np
 import pytest
 
 from benchmarks.kill_and_resume import fingerprint
+from sc2agent.agent.curves import ClockTable
 from sc2agent.cli import main
 from sc2agent.cluster import connection, crew
-from sc2agent.cluster.games import make_remote_games
+from sc2agent.cluster.remote_games import make_remote_games
+from sc2agent.core.checkpoints import list_checkpoints, read_checkpoint
 from sc2agent.core.errors import RunError, UsageError
-from sc2agent.replay.store import MOVED
-from sc2agent.runs.checkpoints import list_checkpoints, read_checkpoint
-from sc2agent.runs.games import engine_of, make_games
-from sc2agent.runs.limits import Limits
-from sc2agent.runs.settings import Settings
+from sc2agent.experiment.environments import engine_of, make_games
+from sc2agent.experiment.settings import Settings
+from sc2agent.replay.slots import MOVED
 from sc2agent.starcraft.server.stand_in import create_stand_in
 
 SNAKE = ["--env=Snake", "--env_option=size=5", "--env_option=obs=classic"]
@@ -135,7 +135,7 @@ def test_training_outlives_a_node_and_stores_only_what_happened(cluster, tiny, m
         if self.model.step >= 106 and cluster.worker_nodes:
             kill_a_node(cluster)
 
-    monkeypatch.setattr(Limits, "on_progress", on_progress)
+    monkeypatch.setattr(ClockTable, "on_progress", on_progress)
     command = ["train", "--run_dir=run", "--env=mine:Counting", "--processor=mine:PaidByAge"]
     assert main([*command, *tiny, f"--ray_address={cluster.address}"]) == 0
     assert "was lost, and its open episodes with it" in capsys.readouterr().err

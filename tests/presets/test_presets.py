@@ -1,64 +1,99 @@
-"""The shipped defaults and presets, trained for a moment through the command line."""
+"""The recipes, the presets and the agents that ship."""
 
-import json
+import dataclasses
 from pathlib import Path
 
 import keras
+import numpy as np
 import pytest
 
-from sc2agent.cli import layering, main
-from sc2agent.cli.agent_choice import PRETRAINED
-from sc2agent.cli.flagfiles import Assignment, read_file
-from sc2agent.cli.setting_flags import fixed_flags, to_flag_file
-from sc2agent.runs.assembly import new_agent
-from sc2agent.runs.folder import RunFolder
-from sc2agent.runs.games import BUILT_IN_IDS, make_games
+import sc2agent
+from sc2agent.experiment import flagfiles, layering, recipes
+from sc2agent.experiment.build import agent_to_train, build_model, new_agent
+from sc2agent.experiment.environments import BUILT_IN_IDS, make_games, task_for
+from sc2agent.experiment.scoring import play
+from sc2agent.experiment.setting_flags import to_flag_file
+from sc2agent.experiment.settings import MODEL_SIZES, MODELS, Settings
 
-README_FLAGS = f"--flagfile={Path(__file__).parents[2] / 'flags.cfg'}"
-BRIEFLY = [
-    "--num_envs=2", "--nb_steps=24", "--nb_steps_warmup=16", "--train_interval=4", "--batch_size=5",
-    "--memory_limit=200", "--eval_episodes=1", "--nb_max_episode_steps=9",
-]  # fmt: skip
+GAMES = sorted(set(BUILT_IN_IDS) - {"CustomMap"})
+BRIEFLY = {
+    "num_envs": 2, "nb_steps_warmup": 16, "train_interval": 4, "batch_size": 5, "memory_limit": 200,
+    "nb_max_episode_steps": 9,
+}  # fmt: skip
 CASES = [
-    *(f"--env={name}" for name in BUILT_IN_IDS if name not in ("CustomMap", "MoveToBeacon")),
-    *(f"--env=MoveToBeacon --model={model}" for model in ("dense", "cnn", "cnn_lstm")),
-    *(f"--preset={name}-article" for name in ("snake", "jet", "flappy", "sc2")),
-    "--env=Snake --env_option=obs=pixels",
-    "--env=Blackjack-v1",
-    "--env=Jet --preset=rainbow",
-    "--env=MoveToBeacon --preset=rainbow --env_option=screen=12",
-    "--env=CartPole-v1 --preset=rainbow --model=cnn_lstm --sequence_length=2 --n_step=2",
+    *({"env": name} for name in GAMES if name != "MoveToBeacon"),
+    *({"env": "MoveToBeacon", "model": model} for model in ("dense", "cnn", "cnn_lstm")),
+    *({"preset": f"{name}-article"} for name in ("snake", "jet", "flappy", "sc2")),
+    {"env": "Snake", "env_option": {"obs": "pixels"}},
+    {"env": "Blackjack-v1"},
+    {"env": "Jet", "preset": "rainbow"},
+    {"env": "MoveToBeacon", "preset": "rainbow", "env_option": {"screen": 12}},
+    {"env": "CartPole-v1", "preset": "rainbow", "model": "cnn_lstm", "sequence_length": 2, "n_step": 2},
+]  # fmt: skip
+TASKS = [
+    *({"env": name} for name in (*GAMES, "CartPole-v1", "Taxi")),
+    *({"env": "BuildMarines", "env_option": {"actions": kind}} for kind in ("spatial", "compact")),
+    {"env": "FindAndDefeatZerglings", "env_option": {"actions": "spatial", "layers": "selected"}},
+    {"env": "Snake", "env_option": {"obs": "grid"}},
 ]
 
 
-def resolved(preset=None, **flags):
-    given = layering.named_preset(preset) if preset else []
-    given += [Assignment(name, value) for name, value in flags.items()]
-    return layering.resolve(layering.game_defaults(layering.resolve(given)) + given)
+def resolved(**flags):
+    return sc2agent.train(dry_run=True, **flags)
 
 
-@pytest.mark.parametrize("flags", CASES)
-def test_it_trains_and_its_best_agent_plays(flags, tmp_path, capsys):
-    run = f"--run_dir={tmp_path}"
-    assert main(["train", *flags.split(), *BRIEFLY, run]) == 0
-    model = keras.saving.load_model(tmp_path / "model.keras")
+@pytest.mark.parametrize("flags", CASES, ids=str)
+def test_it_trains_and_is_saved_with_stock_layers(flags, tmp_path):
+    settings = resolved(**flags | BRIEFLY)
+    games = make_games(settings, 2)
+    agent = agent_to_train(settings, games)
+    agent.fit(games, 24, verbose=0, action_repetition=settings.action_repetition)
+    agent.save(tmp_path / "model.keras")
+    model = keras.saving.load_model(tmp_path / "model.keras", compile=False)
     biases = [weight.numpy() for weight in model.weights if weight.name == "bias"]
     assert any(bias.any() for bias in biases[-2:]), "they start at zero"
-    capsys.readouterr()
-    assert main(["test", run, "--nb_episodes=2", "--json"]) == 0
-    assert len(json.loads(capsys.readouterr().out)["scores"]) == 2
+    assert len(play(agent, games, settings, 2, seed=0).scores) == 2
 
 
-def test_the_readme_command_learns_to_reach_the_beacon(tmp_path, capsys):
+def test_the_readme_command_learns_to_reach_the_beacon(tmp_path):
     """Random clicks score about 1, and the script 26."""
-    run = f"--run_dir={tmp_path}"
-    sooner = ["--target_score=22", "--eval_interval=5000", "--eval_episodes=30"]
-    assert main(["train", README_FLAGS, *sooner, run]) == 0
-    capsys.readouterr()
-    assert main(["test", run, "--nb_episodes=20", "--json"]) == 0
-    result = json.loads(capsys.readouterr().out)
-    assert (result["env"], result["engine"]) == ("MoveToBeacon", "sim")
-    assert result["mean"] > 15
+    flagfile = Path(__file__).parents[2] / "flags.cfg"
+    sooner = {"target_score": 17, "eval_interval": 2500, "eval_episodes": 10}
+    run = sc2agent.train(flagfile=flagfile, run_dir=tmp_path, **sooner)
+    assert (run.title, run.fresh.mean > 15) == ("MoveToBeacon (simulator)", True)
+
+
+@pytest.mark.parametrize("task", TASKS, ids=str)
+def test_any_builder_plays_any_task_and_changes_nothing_else(task):
+    usual = resolved(**task)
+    assert all(getattr(usual, size) is None for size in MODEL_SIZES)
+    wanted = task_for(usual, make_games(usual, 1))
+    for model in (*MODELS, "mine:build"):
+        settings = resolved(**task, model=model)
+        assert settings == dataclasses.replace(usual, model=model)
+        if model in MODELS:
+            assert build_model(settings, wanted).outputs[0].shape == (None, wanted.nb_actions)
+
+
+def test_a_task_picks_one_recipe():
+    def names(env, engine="sim", **options):
+        return [path.stem for path in recipes.recipe_files(Settings(env, options, engine))]
+
+    assert names("DefeatRoaches") == names("DefeatRoaches", screen=64) == ["DefeatRoaches"]
+    assert names("DefeatRoaches", actions="no_op,Move_screen") == ["minigame-spatial"]
+    assert names("MoveToBeacon", actions="spatial") == ["MoveToBeacon"]
+    assert names("BuildMarines", "pysc2", actions="compact") == [
+        "BuildMarines-compact",
+        "real-game",
+    ]
+    assert names("FlappyBird", obs="classic") == ["FlappyBird-pixels"]
+    assert names("Jet", obs="classic") == ["Jet"]
+    assert resolved(env="CartPole") == resolved(env="CartPole-v1")
+
+
+def test_every_flag_file_that_ships_reads():
+    for path in recipes.PRESETS.rglob("*.cfg"):
+        assert layering.parse(flagfiles.read_file(path)), path
 
 
 def test_the_starcraft_article_preset_has_the_articles_settings():
@@ -70,43 +105,37 @@ def test_the_starcraft_article_preset_has_the_articles_settings():
         "conv_layers": ((64, 5, 1), (128, 3, 1), (256, 3, 1)), "hidden_units": (256,),
     }  # fmt: skip
     for game in ("HallucinIce", "MoveToBeacon", "BuildMarines"):
-        settings = resolved("sc2-article", env=game)
+        settings = resolved(preset="sc2-article", env=game)
         assert {name: getattr(settings, name) for name in expected} == expected
         assert settings.env_option["screen"] == 64
-
-
-def test_a_users_builder_gets_none_of_the_default_sizes():
-    assert resolved(env="CartPole-v1").hidden_units is not None
-    assert resolved(env="CartPole-v1", model="mine:build").hidden_units is None
-
-
-def test_defaults_follow_the_model_and_observation_that_will_be_used():
-    compact = resolved(env="MoveToBeacon", env_option="actions=compact")
-    assert compact.nb_steps == resolved(env="MoveToBeacon", model="cnn").nb_steps
-    assert resolved(env="FlappyBird", env_option="obs=classic").window_length == 4
-    assert resolved(env="CartPole") == resolved(env="CartPole-v1")
 
 
 @pytest.mark.parametrize(
     "flags",
     [{"env": name} for name in BUILT_IN_IDS]
-    + [{"preset": name} for name in layering.preset_files() if name != "rainbow"],
+    + [{"preset": name} for name in recipes.preset_files() if name != "rainbow"],
     ids=str,
 )
 def test_a_runs_flag_file_makes_the_same_run(flags, tmp_path):
     settings = resolved(**flags)
     (path := tmp_path / "flags.cfg").write_text(to_flag_file(settings))
-    assert layering.new_settings([], read_file(path))[0] == settings
-
-
-@pytest.mark.parametrize("name", sorted(set(BUILT_IN_IDS) - {"CustomMap"}))
-def test_the_shipped_agent_is_what_its_command_trains(name):
-    preset = {"Snake": "snake-long", "MoveToBeacon": "beacon-long"}.get(name)
-    shipped = layering.stored_settings(RunFolder(PRETRAINED / name.lower()))
-    wanted = resolved(preset, env=name, seed="1")
-    assert fixed_flags(shipped) == fixed_flags(wanted)
+    assert resolved(flagfile=path) == settings
 
 
 def test_a_greedy_agent_keeps_the_chance_that_its_game_needs_in_tests():
-    settings = resolved("rainbow", env="BuildMarines", nb_atoms="0")
+    settings = resolved(preset="rainbow", env="BuildMarines", nb_atoms=0)
     assert new_agent(settings, make_games(settings, 1)).test_policy.eps == 0.1
+
+
+# The least mean of a few episodes, cut at 1,000 decisions. Each is well above random play.
+FLOORS = {
+    "BuildMarines": 50, "CollectMineralShards": 100, "CollectMineralsAndGas": 3500,
+    "DefeatRoaches": 50, "DefeatZerglingsAndBanelings": 70, "FindAndDefeatZerglings": 28,
+    "FlappyBird": 20, "HallucinIce": 10, "Jet": 700, "MoveToBeacon": 24, "Snake": 45,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_each_shipped_agent_still_scores(name):
+    scores = sc2agent.load(env=name, nb_max_episode_steps=1000).test(nb_episodes=16)
+    assert np.mean(scores.scores) > FLOORS[name]

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from sc2agent import PrioritizedSampler, SequentialMemory, UsageError
-from sc2agent.replay.memory import Recipe
-from sc2agent.replay.slots import ACTION, DISCOUNT, RETURN, SPAN, WEIGHT
-from sc2agent.replay.store import Moment
+from sc2agent.core.step import Step
+from sc2agent.replay.replay import Request
 
 GAMES, GAMMA = 3, 0.5
 
@@ -19,7 +18,8 @@ def play(memory, ticks, seed, recurrent=False):
         terminated = ends & (rng.random(GAMES) < 0.5)
         rewards, masks = rng.integers(1, 9, GAMES) * ~resting, rng.random((GAMES, 11)) < 0.5
         state = frames[:, None].astype(np.float32) if recurrent else None
-        memory.add(Moment(frames, ages, frames % 11, rewards, ~resting, terminated, masks, state))
+        shown = frames, masks, ages, ~resting
+        memory.add(Step(*shown, frames % 11, None, state, rewards, ~resting, terminated))
         for game, frame in enumerate(frames):
             log[frame] = (ages[game], rewards[game], resting[game], terminated[game], masks[game])
         ages, resting = np.where(resting, 0, ages + 1), ends
@@ -48,14 +48,17 @@ def test_samples_match_what_was_played(seed, sampler, length, n_step, ticks):
     memory = SequentialMemory(61, window_length=length, sampler=sampler and sampler())
     memory.seed(seed)
     log = play(memory, ticks, seed)
-    sample = memory.draw(Recipe(300, GAMMA, n_step))
-    for index, (start, end) in enumerate(zip(*sample.states.tolist(), strict=True)):
-        frame, column = start[-1], sample.table[:, 0, index]
+    sample = memory.draw(Request(300, GAMMA, n_step))
+    for index, (start, end) in enumerate(zip(*sample.windows.tolist(), strict=True)):
+        frame = start[-1]
+        span = (end[-1] - frame) // GAMES
         assert not log[frame][2], "a final observation starts no transition"
-        assert column[[RETURN, DISCOUNT, SPAN]].tolist() == transition(log, frame, n_step)
-        assert (column[ACTION], column[WEIGHT]) == (frame % 11, 1)
+        assert [sample.returns[0, index], sample.discounts[0, index], span] == transition(
+            log, frame, n_step
+        )
+        assert (sample.actions[0, index], sample.weights[0, index]) == (frame % 11, 1)
         assert start == window(log, frame, length)
-        assert end == window(log, frame + GAMES * int(column[SPAN]), length)
+        assert end == window(log, frame + GAMES * span, length)
         legal = np.unpackbits(sample.illegal_bits[1, index])[:11] == 0
         assert (legal == log[end[-1]][4]).all()
 
@@ -65,16 +68,18 @@ def test_sequences_run_on_through_episode_ends(ticks):
     memory = SequentialMemory(90)
     memory.seed(0)
     log = play(memory, ticks, seed=1, recurrent=True)
-    sample = memory.draw(Recipe(100, GAMMA, n_step=2, sequence_length=5, burn_in=3))
-    for index, frames in enumerate(sample.states[..., 0].T.tolist()):
+    sample = memory.draw(Request(100, GAMMA, n_step=2, sequence_length=5, burn_in=3))
+    for index, frames in enumerate(sample.windows[..., 0].T.tolist()):
         expected = [frames[3] + GAMES * offset for offset in range(-3, 7)]
         assert frames == [frame * (frame in log) for frame in expected]
         assert sample.recurrent_state[index, 0] == frames[0]
         assert sample.continues[:, index].tolist() == [f > 0 and log[f][0] > 0 for f in frames]
         for step, frame in enumerate(expected[3:8]):
-            column = sample.table[:, step, index]
-            assert column[[RETURN, DISCOUNT, SPAN]].tolist() == transition(log, frame, 2)
-            assert column[WEIGHT] == (column[SPAN] > 0)
+            column = [
+                each[step, index] for each in (sample.returns, sample.discounts, sample.spans)
+            ]
+            assert column == transition(log, frame, 2)
+            assert sample.weights[step, index] == (column[2] > 0)
 
 
 def test_priorities_set_the_chances_and_the_weights():
@@ -82,11 +87,10 @@ def test_priorities_set_the_chances_and_the_weights():
     memory.seed(0)
     for frame in range(4):
         memory.append(frame, 0, 0.0, False)
-    first = memory.draw(Recipe(3, 1.0))._replace(slots=np.arange(3))
-    memory.learned(first.slots, np.array([[1.0, 4.0, 25.0]]))
-    sample = memory.draw(Recipe(20_000, 1.0))
+    memory.learned(memory.gather(np.arange(3), Request(3, 1.0)), np.array([[1.0, 4.0, 25.0]]))
+    sample = memory.draw(Request(20_000, 1.0))
     assert np.bincount(sample.slots) / 20_000 == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
-    assert sample.table[WEIGHT, 0] == pytest.approx(np.array([1, 0.5, 0.2])[sample.slots], 1e-3)
+    assert sample.weights[0] == pytest.approx(np.array([1, 0.5, 0.2])[sample.slots], 1e-3)
 
 
 def test_each_frame_is_held_once_in_its_own_dtype():

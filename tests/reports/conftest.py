@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from sc2agent.cli import main
+from sc2agent.experiment import results
+from sc2agent.experiment.folder import RunFolder
 from sc2agent.reports import figure
-from sc2agent.runs import results
-from sc2agent.runs.folder import RunFolder
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,213 @@
+"""DQNAgent: keras-rl's arguments, attributes and methods, over the DQN rule."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+
+from sc2agent.agent.agent import Agent, forwarded
+from sc2agent.agent.callbacks import Logs
+from sc2agent.agent.hooks import CallbackLoop
+from sc2agent.agent.manual import ManualPlay, ThroughMethods
+from sc2agent.agent.memory import Memory
+from sc2agent.agent.util import TrainableModel
+from sc2agent.core.errors import UsageError, check_count
+from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.processor import Processor, overrides
+from sc2agent.core.step import Step
+from sc2agent.core.trees import Tree, count_rows, row, stack
+from sc2agent.learning.actor import Actor
+from sc2agent.learning.loop import Learns
+from sc2agent.learning.policies import EpsGreedyQPolicy, GreedyQPolicy, LinearAnnealedPolicy, Policy
+from sc2agent.learning.rules.dqn import DQN
+from sc2agent.models import heads
+
+_STEP_METHODS = ("forward", "backward", "reset_states")
+_Q_METHODS = ("compute_q_values", "compute_batch_q_values")
+
+
+class DQNAgent(Agent):
+    """Deep Q-learning. docs/python.md describes each argument."""
+
+    rule: DQN
+    target_model: keras.Model = property(lambda self: self.learner.rule.target.model)
+
+    def __init__(
+        self,
+        model: keras.Model,
+        policy: Policy | None = None,
+        test_policy: Policy | None = None,
+        enable_double_dqn: bool = False,
+        enable_dueling_network: bool = False,
+        dueling_type: str = "avg",
+        nb_actions: int = 0,
+        memory: Any = None,
+        gamma: float = 0.99,
+        batch_size: int = 32,
+        nb_steps_warmup: float = 1000,
+        train_interval: int = 1,
+        memory_interval: int = 1,
+        target_model_update: float = 10000,
+        delta_range: Sequence[float] | None = None,
+        delta_clip: float = math.inf,
+        custom_model_objects: Mapping[str, Any] | None = None,
+        *,
+        processor: Processor | None = None,
+        n_step: int = 1,
+        sequence_length: int = 8,
+        burn_in: int = 4,
+        reward_scale: float = 1.0,
+        nb_atoms: int = 0,
+        v_min: float = -10.0,
+        v_max: float = 10.0,
+        enable_noisy_network: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        if not isinstance(memory, Memory):
+            raise UsageError("Give the agent a memory, such as memory=SequentialMemory(50_000).")
+        delta_clip = delta_range[1] if delta_range else delta_clip
+        custom_model_objects = custom_model_objects or {}
+        given = locals()
+        rule = DQN(**{each.name: given[each.name] for each in dataclasses.fields(DQN)})
+        model = heads.checked(model, check_count("nb_actions", nb_actions))
+        policy = policy or (GreedyQPolicy() if enable_noisy_network else EpsGreedyQPolicy())
+        annealed = policy if isinstance(policy, LinearAnnealedPolicy) else None
+        task = getattr(model.inputs[0], "task", None)
+        super().__init__(
+            rule.with_head(model), rule, policy, test_policy or annealed or GreedyQPolicy(),
+            processor, seed, task,
+        )  # fmt: skip
+        self._manual = ManualPlay(self.progress, self.new_actor, task)
+        self._recent: Any = self._manual
+        """Whichever part chose the latest action."""
+        self._methods: ThroughMethods | None = None
+
+    def compile(self, optimizer: keras.Optimizer | str, metrics: Sequence[Any] = ()) -> None:
+        """Metrics compare the target with the Q-value of the action that was taken."""
+        super().compile(optimizer, metrics)
+        self.rule.at_target_interval = self.update_target_model_hard
+
+    def update_target_model_hard(self) -> None:
+        self.learner.rule.after_loading()
+
+    @cached_property
+    def trainable_model(self) -> TrainableModel:
+        return TrainableModel(self.learner)
+
+    # Q-values.
+
+    def process_state_batch(self, batch: Any) -> Any:
+        batch = _as_windows(batch) if isinstance(batch, list) else batch
+        return self.processor.process_state_batch(batch) if self.processor else batch
+
+    def compute_batch_q_values(self, state_batch: Sequence[Any]) -> NDArray[Any]:
+        """Each state is a whole window: a sequence of observations, or a dict of stacked parts."""
+        windows = _as_windows(state_batch)
+        return self._predictor(self.task.packing(windows) if self.task else windows)[0]
+
+    def compute_q_values(self, state: Any) -> NDArray[Any]:
+        return self.compute_batch_q_values([state])[0]
+
+    def predict(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
+        if not self._has_own_q_values:
+            return super().predict(windows, state)
+        states = [row(windows, game) for game in range(count_rows(windows))]
+        if overrides(self.memory, Memory, "get_recent_state"):
+            states = [self.memory.get_recent_state(row(states[0], -1))]
+        return np.array([self.compute_q_values(each) for each in states]), None
+
+    # One step at a time, for a loop or a subclass of the user's.
+
+    recent_observation: Any = property(
+        lambda self: self._recent.recent[0], lambda self, new: self._remember(0, new)
+    )
+    recent_action: Any = property(
+        lambda self: self._recent.recent[1], lambda self, new: self._remember(1, new)
+    )
+
+    def forward(self, observation: Any, action_mask: Any = None) -> int:
+        """Adds a processed observation to the window, and picks an action."""
+        self._recent = self._manual
+        return self._manual.forward(observation, action_mask)
+
+    def backward(self, reward: float, terminal: bool) -> list[float]:
+        """Tells the agent what came of its action. While `training`, it stores and learns."""
+        if not self.training:
+            self._manual.backward(reward, terminal, self.memory, None)
+            return [math.nan] * (len(self.metrics_names) if self.compiled else 0)
+        self._manual.backward(reward, terminal, self.memory, self.learner)
+        return self.list_metrics(self.learner.latest_metrics)
+
+    def reset_states(self) -> None:
+        """Begins a new episode for `forward`."""
+        self._recent = self._manual
+        self._manual.reset()
+
+    def _remember(self, index: int, value: Any) -> None:
+        self._recent = self._manual
+        self._manual.recent[index] = value
+
+    # A subclass's methods are called as keras-rl calls them. Without any, the loop is direct.
+
+    @cached_property
+    def _has_own_q_values(self) -> bool:
+        is_own = overrides(self, DQNAgent, *_Q_METHODS)
+        is_own |= overrides(self.memory, Memory, "get_recent_state")
+        if is_own and self.network.state_size:
+            raise UsageError("compute_q_values carries no recurrent state. Override forward.")
+        return is_own
+
+    def _state_hook(self) -> Callable[[Any], Any] | None:
+        is_own = overrides(self, DQNAgent, "process_state_batch")
+        return self.process_state_batch if is_own else super()._state_hook()
+
+    def _parts(self, games: GameBatch) -> tuple[Actor, Learns | None]:
+        own = [name for name in _STEP_METHODS if overrides(self, DQNAgent, name)]
+        own += self.memory.own_step_methods()
+        if not own:
+            parts = super()._parts(games)
+            self._recent, self._methods = parts[0], None
+            return parts
+        if games.num_games > 1:
+            raise UsageError(
+                f"Your own {own[0]} follows one game, as in keras-rl, and here there are "
+                f"{games.num_games}. Pass one environment, or move that code to a Policy, a "
+                "Processor or a Callback."
+            )
+        methods = ThroughMethods(self._manual, self.forward, self.backward, self.reset_states)
+        self._methods = methods
+        return methods, methods
+
+    @contextmanager
+    def testing_loop(self, *arguments: Any, **options: Any) -> Iterator[CallbackLoop]:
+        """A test in a callback leaves the step under way as it was."""
+        kept = self._manual, self._recent, self._methods
+        self._manual = ManualPlay(self.progress, self.new_actor, self.task)
+        try:
+            with super().testing_loop(*arguments, **options) as loop:
+                yield loop
+        finally:
+            if self._fitting:
+                self._manual, self._recent, self._methods = kept
+
+    def _step_logs(self, step: Step) -> Logs:
+        if self._methods:
+            return {"metrics": self._methods.metrics} if self.training else {}
+        if len(step.ages) == 1:  # A callback may ask the memory for the recent state.
+            ended = bool(step.episodes)
+            Memory.append(self.memory, row(step.observations, 0), 0, 0.0, ended)
+        return super()._step_logs(step)
+
+
+for _field in dataclasses.fields(DQN):
+    setattr(DQNAgent, _field.name, forwarded("rule", _field.name))
+
+
+def _as_windows(states: Sequence[Any]) -> Tree:
+    return stack([each if isinstance(each, Mapping) else stack(each) for each in states])

@@ -1,1 +1,0 @@
-"""The agent: its loop, actor, learner and policies."""

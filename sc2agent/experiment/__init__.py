@@ -1,0 +1,1 @@
+"""Runs: from settings to a trained agent in a folder, and from that folder to a player."""

@@ -1,0 +1,47 @@
+"""Which recipe a task gets. The task is the game, its options and its engine, and nothing else."""
+
+from pathlib import Path
+
+from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.experiment.environments import MINIGAME_IDS
+from sc2agent.experiment.settings import Settings
+
+PRESETS = Path(__file__).parent.parent / "presets"
+_PICTURES = {("FlappyBird", "classic"), ("FlappyBird", "pixels"), ("Jet", "pixels")}
+
+
+def recipe_files(task: Settings) -> list[Path]:
+    """One file, if the task has any; and for the real game a second, which takes fewer games."""
+    if not task.env:
+        raise UsageError("Name a game, such as --env=MoveToBeacon. `sc2agent list` shows them.")
+    folder = PRESETS / "recipes"
+    known = {path.stem: path for path in (folder / task.algorithm).glob("*.cfg")}
+    recipe = [known[name] for name in _names(task) if name in known][:1]
+    return recipe + [folder / "real-game.cfg"] * (task.engine == "pysc2")
+
+
+def _names(task: Settings) -> list[str]:
+    """From the recipe that would suit the task best to the most general one."""
+    game, options = task.env, task.env_option
+    if game in MINIGAME_IDS:
+        if "actions" not in options:
+            return [game, "minigame-spatial"]
+        if options["actions"] in ("compact", "article"):
+            return [f"{game}-compact", "minigame-compact"]
+        return [f"{game}-spatial", game * (game == "MoveToBeacon"), "minigame-spatial"]
+    view = "pixels" if (game, str(options.get("obs"))) in _PICTURES else options.get("obs")
+    return [f"{game}-{view}", game, "default"]
+
+
+def preset_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(PRESETS.glob("*.cfg"))}
+
+
+def preset_file(name: str) -> Path:
+    known = preset_files()
+    if name.lower() not in known:
+        raise UsageError(
+            f"There is no preset {name!r}.{suggestion(name, known)} Pick one of "
+            f"{', '.join(known)}, or pass a file of your own as --flagfile."
+        )
+    return known[name.lower()]

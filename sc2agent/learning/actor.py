@@ -1,0 +1,152 @@
+"""Actors turn what the games show into actions: by a network, at random, or by a script."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sc2agent.core.game_batch import Actions, Flags, GameBatch
+from sc2agent.core.spaces import action_weights
+from sc2agent.core.step import Step
+from sc2agent.core.trees import Tree, map_leaves, row
+from sc2agent.learning.policies import Choice
+from sc2agent.learning.progress import Progress
+
+type Predict = Callable[[Tree, Any], tuple[NDArray[np.float32], Any]]
+"""From windows and a recurrent state to a number for each action, and the next state."""
+
+
+class Actor:
+    def act(self, step: Step) -> None:
+        """Fills in the step's actions."""
+        raise NotImplementedError
+
+    def get_state(self) -> dict[str, Any]:
+        return {}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Takes back what `get_state` gave."""
+
+
+def _legal(step: Step) -> Flags | None:
+    """Resting games may have no legal action, and what they pick is ignored."""
+    return None if step.masks is None else step.masks | ~step.active[:, None]
+
+
+class RandomActor(Actor):
+    def __init__(self, games: GameBatch, rng: np.random.Generator) -> None:
+        self._shape = games.num_games, int(games.action_space.n)
+        self._rng, self._weights = rng, action_weights(games.action_space)
+
+    def act(self, step: Step) -> None:
+        choice = Choice(self._shape, self._rng, _legal(step), self._weights)
+        step.actions = choice.random_actions(np.arange(self._shape[0]))
+
+
+class ScriptedActor(Actor):
+    def __init__(self, games: GameBatch) -> None:
+        self._script = games.scripted_policy()
+
+    def act(self, step: Step) -> None:
+        actions = self._script(step.observations, step.masks, step.ages == 0)
+        step.actions = np.asarray(actions, np.int64)
+
+
+class Windows:
+    """Each game's latest frames, oldest first, with zeros before its episode's start."""
+
+    def __init__(self, length: int, across_episodes: bool = False) -> None:
+        self._length, self._across_episodes = length, across_episodes
+        self.frames: Tree = None
+
+    def slide(self, observations: Tree, first: Flags) -> Tree:
+        if self._length == 1:
+            self.frames = map_leaves(lambda new: new[:, None], observations)
+            return self.frames
+
+        def blank(new: NDArray[Any]) -> NDArray[Any]:
+            return np.zeros((len(new), self._length, *new.shape[1:]), new.dtype)
+
+        def slide(windows: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+            windows = np.concatenate([windows[:, 1:], new[:, None]], axis=1)
+            if not self._across_episodes:
+                windows[first, :-1] = 0
+            return windows
+
+        before = map_leaves(blank, observations) if self.frames is None else self.frames
+        self.frames = map_leaves(slide, before, observations)
+        return self.frames
+
+
+class NetworkActor(Actor):
+    """Keeps each game's window and recurrent state, and runs the network at most once a step."""
+
+    def __init__(
+        self,
+        predict: Predict,
+        choose: Callable[[Choice], Actions],
+        windows: Windows,
+        progress: Progress,
+        *,
+        nb_actions: int,
+        state_size: int = 0,
+        weights: NDArray[Any] | None = None,
+        always_predicts: bool = False,
+        check: Callable[[Step, Tree], None] | None = None,
+    ) -> None:
+        """Unless it `always_predicts`, a wholly random choice skips the network.
+
+        `check` is shown the first step and its windows.
+        """
+        self._predict, self._choose, self.windows, self._progress = (
+            predict,
+            choose,
+            windows,
+            progress,
+        )
+        self.nb_actions, self._state_size, self._weights = nb_actions, state_size, weights
+        self._always_predicts, self._check = always_predicts or bool(state_size), check
+        self._next_state: NDArray[np.float32] | None = None
+        self._notes: dict[str, NDArray[Any]] = {}
+        self._latest: Step | None = None
+
+    @property
+    def recent(self) -> tuple[Any, int | None]:
+        """What the first game showed at the latest choice, and the action chosen."""
+        step = self._latest
+        return (row(step.observations, 0), int(step.actions[0])) if step else (None, None)
+
+    def act(self, step: Step) -> None:
+        first = step.ages == 0
+        self.windows.slide(step.observations, first)
+        if self._state_size:
+            blank = np.zeros((len(first), self._state_size))
+            carried = blank if self._next_state is None else self._next_state
+            step.recurrent_state = np.where(first[:, None], 0, carried).astype(np.float32)
+        if self._check:
+            self._check(step, self.windows.frames)
+            self._check = None
+        shape, run = (len(first), self.nb_actions), partial(self._run, step)
+        choice = Choice(
+            shape, self._progress.rng, _legal(step), self._weights, first, self._notes, run
+        )
+        if self._always_predicts:
+            _ = choice.q_values
+        if step.active.any():
+            step.actions, self._latest = self._choose(choice), step
+        else:
+            step.actions = np.zeros(len(first), np.int64)
+
+    def _run(self, step: Step) -> NDArray[np.float32]:
+        step.outputs, self._next_state = self._predict(self.windows.frames, step.recurrent_state)
+        return step.outputs
+
+    def get_state(self) -> dict[str, Any]:
+        windows = self.windows.frames
+        return {"windows": windows, "next_state": self._next_state, "notes": self._notes}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.windows.frames, self._next_state = state["windows"], state["next_state"]
+        self._notes = state["notes"]

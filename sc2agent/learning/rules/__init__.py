@@ -1,0 +1,1 @@
+"""The rules of learning, one to a file. `rule.py` says what each must do."""

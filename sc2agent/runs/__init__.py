@@ -1,1 +1,0 @@
-"""Runs: their settings, folder, checkpoints, curves and evaluation."""
