@@ -2,7 +2,7 @@
 
 python benchmarks/scripted_scores.py [GAME...]
 
-It rewrites sc2agent/experiment/scripted_scores.json. Run it after changing a script or a game's rules.
+It rewrites sc2agent/experiment/scripted_scores.json. Run it after changing a script or a game.
 """
 
 import json

@@ -23,6 +23,7 @@ from kill_and_resume import read_events
 
 from sc2agent import SequentialMemory
 from sc2agent.core import files
+from sc2agent.core.step import Step
 from sc2agent.core.checkpoints import read_checkpoint
 from sc2agent.experiment.folder import RunFolder
 
@@ -129,7 +130,7 @@ def _peak_growth(path: Path, filling: bool) -> float:
     if filling:
         for age in range(11_000):
             frames = rng.integers(256, size=(10, 84, 84), dtype=np.uint8)
-            memory.add(Moment(frames, ones * age, ones, ones, ones, ~ones))
+            memory.add(Step(frames, None, ones * age, ones, ones, None, None, ones, ones, ~ones))
         with path.open("wb") as file:
             files.write_state(file, memory.get_state())
     else:

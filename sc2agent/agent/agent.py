@@ -1,4 +1,4 @@
-"""The Agent: a model, the rule that trains it, and keras-rl's `fit` and `test` over the one loop."""
+"""The Agent: a model, the rule that trains it, and keras-rl's `fit` and `test` on the loop."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

@@ -23,7 +23,7 @@ def _define_flags() -> flags.FlagValues:
     flag_values = who_plays.define_flags()
     text = "Write a clip to this .gif or .mp4 file, in place of opening a window."
     flags.DEFINE_string("out", "", text, flag_values)
-    text = f"How long to show. Default: {pacing.CLIP_SECONDS} for a clip, unless --nb_episodes is given."
+    text = f"How long to show. Default: {pacing.CLIP_SECONDS} for a clip with no --nb_episodes."
     define(flag_values, "seconds", None, text, partial(real_number, low=0.1, high=1e6))
     text = "End after this many episodes."
     define(flag_values, "nb_episodes", None, text, partial(whole_number, low=1))
@@ -32,13 +32,13 @@ def _define_flags() -> flags.FlagValues:
     define(flag_values, "speed", None, text, partial(real_number, low=0.01, high=10_000))
     define(flag_values, "skip", 0, "Game steps to play before showing any.", whole_number)
     text = (
-        f"In pixels. Default: {pacing.CLIP_HEIGHT} for a clip and {pacing.WINDOW_HEIGHT} for a window, "
-        "or more for a long list of actions."
+        f"In pixels. Default: {pacing.CLIP_HEIGHT} for a clip and {pacing.WINDOW_HEIGHT} for a "
+        "window, or more for a long list of actions."
     )
     define(flag_values, "height", None, text, partial(whole_number, low=160, high=2160))
     text = (
-        f"Most frames a second; steps between them are not drawn. Default: {pacing.MINIGAME_FPS} for a "
-        f"minigame, else {pacing.GIF_FPS} for a GIF, else {pacing.SMOOTH_FPS}."
+        f"Most frames a second; steps between them are not drawn. Default: {pacing.MINIGAME_FPS} "
+        f"for a minigame, else {pacing.GIF_FPS} for a GIF, else {pacing.SMOOTH_FPS}."
     )
     define(flag_values, "fps", None, text, partial(whole_number, low=1, high=50))
     return flag_values

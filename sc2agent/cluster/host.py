@@ -21,7 +21,8 @@ from sc2agent.experiment.settings import Settings
 type Sight = dict[str, Any]
 """What the games show, as batches with a row per game."""
 _TRAITS = (
-    "observation_space", "action_space", "render_fps", "rules_version", "engine_name", "engine_label",
+    "observation_space", "action_space", "render_fps", "rules_version", "engine_name",
+    "engine_label",
 )  # fmt: skip
 
 

@@ -50,7 +50,7 @@ class ActionList:
             self._counts, self._starts = np.array([(d.n, d.start) for d in space]).T
         if self._counts is not None:
             count = math.prod(self._counts.ravel().tolist())
-            # With more, it stays as it is, for a processor to translate or `count_actions` to refuse.
+            # With more it stays, for a processor to translate or `count_actions` to refuse.
             self.space = spaces.Discrete(count) if count <= _MOST_COMBINATIONS else space
 
     def actions(self, numbers: Any) -> Any:

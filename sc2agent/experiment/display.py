@@ -51,8 +51,9 @@ class ProgressDisplay:
         random = f" (random play {evaluator.random[0]:,.2f})" if evaluator.random else ""
         limit = str(scores).partition(" (")[2].rstrip(")")
         print(
-            f"{self._title}: evaluation {scores.mean:,.2f}{random} at step {evaluator.last_step:,}, "
-            f"{seconds:.0f} s in{', the best so far' * is_best}{limit and f'; {limit}'}",
+            f"{self._title}: evaluation {scores.mean:,.2f}{random} at step "
+            f"{evaluator.last_step:,}, {seconds:.0f} s in{', the best so far' * is_best}"
+            f"{limit and f'; {limit}'}",
             flush=True,
         )
         if evaluator.dominant and not self._has_warned:

@@ -32,6 +32,7 @@ class _Observer(Callback):
 class Evaluator:
     def __init__(self, settings: Settings, games: GameBatch, signals: HeldSignals) -> None:
         self._settings, self._games, self._signals = settings, games, signals
+        self._observer = _Observer(signals)
         self.last_step = 0
         self.last_score: float | None = None
         self.random: tuple[float, float] | None = None

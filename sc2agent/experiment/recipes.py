@@ -17,7 +17,7 @@ def recipe_files(task: Settings) -> list[Path]:
     folder = PRESETS / "recipes"
     known = {path.stem: path for path in (folder / task.algorithm).glob("*.cfg")}
     recipe = [known[name] for name in _names(task) if name in known][:1]
-    return recipe + [folder / "real-game.cfg"] * (task.engine == "pysc2")
+    return recipe + [*folder.glob("real-game.cfg")] * (task.engine == "pysc2")
 
 
 def _names(task: Settings) -> list[str]:

@@ -167,7 +167,8 @@ class Training:
         log_clip(agent, self.settings, self.evaluation_games, self.curves)
         return Run(
             folder.path, self.settings, title_of(self.settings, self.games), agent.step,
-            agent.learner.nb_updates, reached, self.best.step, self.best.score or 0.0, fresh, picture,
+            agent.learner.nb_updates, reached, self.best.step, self.best.score or 0.0, fresh,
+            picture,
         )  # fmt: skip
 
     def _earlier_script(self) -> Baseline | None:

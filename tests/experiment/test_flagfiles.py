@@ -142,8 +142,8 @@ def test_a_runs_flag_file_reads_back_as_its_settings():
     for _ in range(200):
         first, second = ("".join(rng.choices(pieces, k=rng.randrange(6))) for _ in range(2))
         settings = Settings(
-            env="Snake", initial_weights=first, env_option={"a": second, "b": None, "c": [0.5, "x"]},
-            wrapper=("a:b", "c:d"),
+            env="Snake", initial_weights=first, wrapper=("a:b", "c:d"),
+            env_option={"a": second, "b": None, "c": [0.5, "x"]},
             hidden_units=(3, 400), conv_layers=((8, 3, 2),), pooling=False, gamma=rng.random(),
         )  # fmt: skip
         assert read(to_flag_file(settings)) == settings

@@ -160,10 +160,10 @@ def test_another_game_that_fails_keeps_all_but_its_open_episodes(train, at_step,
 
     target = "gymnasium.envs.classic_control.CartPoleEnv.step"
     with monkeypatch.context() as patch:
-        at_step(330, lambda _: patch.setattr(target, fail))
+        at_step(333, lambda _: patch.setattr(target, fail))
         stopped = train(game="--env=CartPole-v1")
     assert (stopped.status, "the game hung up" in stopped.err) == (1, True)
-    assert 330 <= RUN.saved_step() < 334
+    assert 333 <= RUN.saved_step() < 337
     before, seen = steps_of_episodes(), []
     at_step(1, lambda agent: seen.extend([agent.memory.nb_entries, agent.learner.nb_updates]))
     resumed = train(game="--env=CartPole-v1")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from sc2agent import Task, UsageError, cnn, cnn_lstm, dense, encode, fully_conv
+from sc2agent import Task, cnn, cnn_lstm, dense, encode, fully_conv
 from sc2agent.models.heads import check_linear_head, dueling
 
 
@@ -93,12 +93,10 @@ def test_fully_conv_lays_out_plain_commands_then_each_command_by_rows():
         assert change[8:12, 48:52] != pytest.approx(far, abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("builder", "cure"), [(cnn, "--model=dense"), (fully_conv, "actions=spatial")]
-)
-def test_a_model_that_does_not_fit_the_observation_names_the_cure(builder, cure):
-    with pytest.raises(UsageError, match=cure):
-        builder(Task(spaces.Box(-1, 1, (4,)), 2))
+@pytest.mark.parametrize("builder", [cnn, cnn_lstm, fully_conv])
+def test_with_no_image_a_builder_keeps_its_dense_layers(builder):
+    model = builder(Task(spaces.Box(-1, 1, (4,)), 2), hidden_units=(7,))
+    assert [layer.units for layer in model.layers if type(layer).__name__ == "Dense"] == [7, 2]
 
 
 @pytest.mark.parametrize("builder", [dense, cnn, cnn_lstm, fully_conv])

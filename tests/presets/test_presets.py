@@ -28,7 +28,8 @@ CASES = [
     {"env": "Blackjack-v1"},
     {"env": "Jet", "preset": "rainbow"},
     {"env": "MoveToBeacon", "preset": "rainbow", "env_option": {"screen": 12}},
-    {"env": "CartPole-v1", "preset": "rainbow", "model": "cnn_lstm", "sequence_length": 2, "n_step": 2},
+    {"env": "CartPole-v1", "preset": "rainbow", "model": "cnn_lstm", "sequence_length": 2,
+     "n_step": 2},
 ]  # fmt: skip
 TASKS = [
     *({"env": name} for name in (*GAMES, "CartPole-v1", "Taxi")),

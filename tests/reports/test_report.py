@@ -109,7 +109,7 @@ def test_only_finished_runs_with_current_scores_and_new_seeds_count(make_run, re
         ("run.json", '{"format": 99}', "upgrade sc2agent"),
         ("results.json", '{"step": 1000}', "results.json is damaged"),
         ("flags.cfg", "--gamma=high", "--gamma=high"),
-        ("flags.cfg", "--flagfile=../good/flags.cfg", "no flag --flagfile"),
+        ("flags.cfg", "--flagfile=../good/flags.cfg", "--flagfile cannot stand here"),
         ("episodes.csv", None, "episodes.csv is missing"),
     ],
 )
@@ -182,7 +182,7 @@ def test_a_report_replaces_no_file_but_its_own(make_run, report):
 
 
 def test_a_stored_run_is_reported_without_keras():
-    run = Path(__file__).parent.parent / "runs" / "format-1"
+    run = Path(__file__).parent.parent / "experiment" / "format-1"
     program = (
         "import sys; from sc2agent.cli import main;"
         "sys.modules.update(keras=None, tensorflow=None); sys.exit(main(sys.argv[1:]))"

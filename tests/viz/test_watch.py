@@ -104,14 +104,12 @@ def test_a_mistake_gets_one_line_and_costs_no_file(command, monkeypatch, words, 
 
 
 def test_an_option_is_refused_only_if_it_changes_what_the_agent_sees_or_does(agents):
-    wider = chosen(*SNAKE.split(), "--env_option=size=9")
-    assert wider.load(make_games(wider.settings, 1)).nb_actions == 3
+    assert sc2agent.load(env="Snake", env_option={"size": 9}).model.output_shape == (None, 3)
     beacon = agents.rename(agents.with_name("movetobeacon"))
     (beacon / "flags.cfg").write_text("--env=MoveToBeacon --env_option=actions=no_op,select_army")
-    flags = "--env=movetobeacon --agent=pretrained --env_option=actions=select_army,no_op"
-    swapped = chosen(*flags.split())
+    swapped = sc2agent.load(env="movetobeacon", env_option={"actions": "select_army,no_op"})
     with pytest.raises(ValueError, match="has other actions"):
-        swapped.load(make_games(swapped.settings, 1))
+        swapped.make_env()
 
 
 @pytest.mark.filterwarnings("ignore:no fast renderer")
