@@ -23,8 +23,8 @@ from kill_and_resume import read_events
 
 from sc2agent import SequentialMemory
 from sc2agent.core import files
-from sc2agent.core.step import Step
 from sc2agent.core.checkpoints import read_checkpoint
+from sc2agent.core.step import Step
 from sc2agent.experiment.folder import RunFolder
 
 _LAPS = 21

@@ -28,6 +28,7 @@ _HOMES = {
     "models.builders": "cnn cnn_lstm dense",
     "models.encoding": "encode",
     "models.fully_conv": "fully_conv",
+    "models.pointer": "pointer",
     "models.task": "Task",
     "processors.feature_layers": "FeatureLayerProcessor",
     "processors.multi_input": "MultiInputProcessor",

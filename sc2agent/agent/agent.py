@@ -282,8 +282,9 @@ class Agent:
         is_translated = overrides(self.processor, Processor, "process_action")
         if is_declared and not is_translated and count_actions(space) < self.nb_actions:
             raise UsageError(
-                f"The agent has nb_actions={self.nb_actions} and the game has {space.n} "
-                "actions. Build the model and the agent from env.action_space.n."
+                f"The agent has nb_actions={self.nb_actions} and the game has "
+                f"{count_actions(space)} actions. Build the model and the agent from "
+                "env.action_space.n."
             )
         port, task = open_port(games, self.processor, hooks), self.task
         if port.is_hooked or isinstance(games, SerialGames | LockstepGames):

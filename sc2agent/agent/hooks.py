@@ -70,7 +70,7 @@ class HookedPort(AnnouncingPort):
 
     def translate(self, actions: Actions, which: Flags) -> Any:
         for game in which.nonzero()[0].tolist():
-            self.actions[game] = self.processor.process_action(int(actions[game]))
+            self.actions[game] = self.processor.process_action(actions[game].tolist())
             self.infos[game] = {}
         if not overrides(self.processor, Processor, "process_action"):
             return actions

@@ -14,6 +14,7 @@ _MODELS = {
     "cnn": "Convolutions, then a dense layer",
     "cnn_lstm": "The same, with an LSTM that remembers",
     "fully_conv": "A Q-value for every pixel of each spatial command",
+    "pointer": "Relates units, or occupied pixels, and points at them",
     "module:function": "Your own builder",
 }
 

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from sc2agent.core.errors import UsageError
 from sc2agent.core.game_batch import Flags
+from sc2agent.core.spaces import Orders
 
 _MOST_COMBINATIONS = 1 << 16
 
@@ -42,7 +43,7 @@ class ActionList:
         self._own = self.space = space = modern(space)
         self._counts: Any = None
         self._starts: Any = getattr(space, "start", 0)
-        if isinstance(space, spaces.MultiDiscrete):
+        if isinstance(space, spaces.MultiDiscrete) and not isinstance(space, Orders):
             self._counts = space.nvec
         elif isinstance(space, spaces.MultiBinary):
             self._counts = np.full(space.shape, 2)
@@ -56,7 +57,7 @@ class ActionList:
     def actions(self, numbers: Any) -> Any:
         """What the game takes, a row for each number."""
         if self._counts is None:
-            return numbers + self._starts if self._starts else numbers
+            return numbers + self._starts if np.any(self._starts) else numbers
         dials = np.stack(np.unravel_index(numbers, self._counts.ravel()), axis=-1)
         return (dials.reshape(-1, *self._counts.shape) + self._starts).astype(
             self._own.dtype or int
@@ -76,6 +77,9 @@ class ActionList:
 
 
 def count_actions(space: Any) -> int:
+    """Where there is an order for each unit, those of one unit."""
+    if isinstance(space, Orders):
+        return len(space.weights)
     if not hasattr(space, "n") or isinstance(space, spaces.MultiBinary):
         raise UsageError(
             f"The agent picks one of a list of at most {_MOST_COMBINATIONS:,} actions, and this "

@@ -188,7 +188,7 @@ def stack_masks(masks: Sequence[Any]) -> Flags | None:
     given = next((mask for mask in masks if mask is not None), None)
     if given is None:
         return None
-    return stack([np.ones(len(given), bool) if mask is None else mask for mask in masks]) != 0
+    return stack([np.ones_like(given) if mask is None else mask for mask in masks]) != 0
 
 
 def _seeded_reset(env: Any, seed: int | None) -> Any:

@@ -33,7 +33,8 @@ class GameBatch(ABC):
 
     observation_space: spaces.Space[Any]
     """Of one game, like `action_space`."""
-    action_space: spaces.Discrete
+    action_space: Any
+    """Discrete, or Orders. Then actions and masks have an axis of units after that of games."""
     render_fps: float = 30
     rules_version = 1
     """Rises when scores or saved states stop being comparable with those of earlier releases."""

@@ -55,6 +55,34 @@ class _CommandsOfMany(spaces.MultiDiscrete):
         return super().sample(rows, probability)
 
 
+class Orders(_CommandsOfMany):
+    """An order for each of the first `nb_units` rows of a table of `nb_rows` units.
+
+    The table is the observation's "units", whose first two columns are x and y in units of eight
+    cells, with its "unit_type", in which 0 is an empty row. Orders are numbered: the `plain`
+    ones, of which the first is to carry on; each `directed` one in each direction; and then each
+    `pointed` one at each row. A mask has a row of those for each unit.
+    """
+
+    DIRECTIONS = 8
+
+    def __init__(
+        self,
+        nb_units: int,
+        nb_rows: int,
+        plain: Sequence[str],
+        directed: Sequence[str],
+        pointed: Sequence[str],
+    ) -> None:
+        self.nb_units, self.nb_rows = nb_units, nb_rows
+        self.plain, self.directed, self.pointed = tuple(plain), tuple(directed), tuple(pointed)
+        counts = np.repeat([1, self.DIRECTIONS, nb_rows], [len(plain), len(directed), len(pointed)])
+        self.starts = np.cumsum(counts) - counts
+        """The first order of each ability."""
+        self.weights = np.repeat(1 / counts, counts)
+        super().__init__(np.full(nb_units, len(self.weights)))
+
+
 # Vector environments and stacks of frames both make their spaces with `batch_space`.
 @batch_space.register
 def _(space: FeatureLayers, n: int = 1) -> FeatureLayers:
@@ -73,7 +101,7 @@ def _(space: Commands, n: int = 1) -> spaces.MultiDiscrete:
 
 def action_weights(space: Any) -> NDArray[Any] | None:
     """How often random play should pick each action, if not all alike."""
-    return space.weights if isinstance(space, Commands) else None
+    return space.weights if isinstance(space, Commands | Orders) else None
 
 
 def spatial_commands(space: Any) -> dict[str, int]:

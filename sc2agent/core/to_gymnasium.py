@@ -9,7 +9,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from sc2agent.core.errors import UsageError, check_choice
-from sc2agent.core.game_batch import Flags, GameBatch, Outcome
+from sc2agent.core.foreign_spaces import count_actions
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
 from sc2agent.core.trees import row
 
 RENDER_MODES = ["rgb_array"]
@@ -21,8 +22,23 @@ def _check_render_mode(render_mode: str | None) -> str | None:
 
 
 def _bad_action(action: object, games: GameBatch) -> UsageError:
-    last = games.action_space.n - 1
-    return UsageError(f"An action must be a whole number from 0 to {last}, not {action!r}.")
+    space = games.action_space
+    kind = f"{space.shape[0]} whole numbers" if space.shape else "a whole number"
+    last = count_actions(space) - 1
+    return UsageError(f"An action must be {kind} from 0 to {last}, not {action!r}.")
+
+
+def _checked_rows(actions: Any, games: GameBatch) -> Actions:
+    """An action for each game."""
+    actions, shape = np.asarray(actions), (games.num_games, *games.action_space.shape)
+    if actions.shape[:1] != shape[:1]:
+        raise UsageError(f"step() needs {games.num_games} actions, not shape {actions.shape}.")
+    if actions.shape != shape or actions.dtype.kind not in "iub":
+        raise _bad_action(actions[0], games)
+    for extreme in (actions.min(), actions.max()):
+        if not 0 <= extreme < count_actions(games.action_space):
+            raise _bad_action(int(extreme), games)
+    return np.ascontiguousarray(actions, np.int64)
 
 
 def _info_arrays(games: GameBatch, outcome: Outcome | None) -> dict[str, NDArray[Any]]:
@@ -42,7 +58,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.render_mode = _check_render_mode(render_mode)
         self.metadata = self.metadata | {"render_fps": games.render_fps}
         self._all = np.ones(1, bool)
-        self._nb_actions = int(games.action_space.n)
+        self._nb_actions = count_actions(games.action_space)
         self._playing = False
 
     def reset(
@@ -71,9 +87,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self.games.close()
 
-    def _checked(self, action: Any) -> int:
+    def _checked(self, action: Any) -> Any:
         if not self._playing:
             raise UsageError("No episode is under way. Call reset() before step().")
+        if self.action_space.shape:
+            return _checked_rows([action], self.games)[0]
         if not isinstance(action, _INTEGERS):
             array = np.asarray(action)
             if array.size != 1 or array.dtype.kind not in "iub":
@@ -129,15 +147,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._ended is None:
             raise UsageError("No episode is under way. Call reset() before step().")
-        actions = np.asarray(actions)
-        if actions.shape != (self.num_envs,):
-            raise UsageError(f"step() needs {self.num_envs} actions, not shape {actions.shape}.")
-        if actions.dtype.kind not in "iub":
-            raise _bad_action(actions[0], self.games)
-        for extreme in (actions.min(), actions.max()):
-            if not 0 <= extreme < self.games.action_space.n:
-                raise _bad_action(int(extreme), self.games)
-        outcome = self.games.step(np.ascontiguousarray(actions, np.int64), ~self._ended)
+        outcome = self.games.step(_checked_rows(actions, self.games), ~self._ended)
         if self._ended.any():
             self.games.reset(self._ended)
         self._ended = outcome.terminated | outcome.truncated

@@ -19,7 +19,7 @@ from sc2agent.agent.memory import SequentialMemory
 from sc2agent.core.errors import UsageError, check_number, suggestion
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.seeds import Purpose, streams_for_testing
-from sc2agent.core.spaces import parts_of
+from sc2agent.core.spaces import action_weights, parts_of
 from sc2agent.core.trees import Tree, map_leaves, named_leaves
 from sc2agent.experiment import agent_files
 from sc2agent.experiment.environments import make_processor, task_for
@@ -34,6 +34,7 @@ from sc2agent.learning.loop import Loop
 from sc2agent.learning.rules.rule import Rule
 from sc2agent.models import heads
 from sc2agent.models.encoding import encode
+from sc2agent.models.normalizing import with_layer_norm
 from sc2agent.models.task import Task
 from sc2agent.replay.samplers import PrioritizedSampler
 
@@ -48,7 +49,7 @@ def agent_to_train(settings: Settings, games: GameBatch, folder: RunFolder | Non
             agent = agent or stored_agent(settings, games, path, may_rebuild=True)
     agent = agent or new_agent(settings, games)
     agent.step = 0  # The checkpoint has the step that counts.
-    agent.compile(_optimizer(settings))
+    agent.compile(_optimizer(settings, agent.rule))
     if settings.initial_weights and is_new:
         source = Path(settings.initial_weights).expanduser()
         if source.is_dir():
@@ -63,8 +64,11 @@ def new_agent(
 ) -> Agent:
     task, rule = task_for(settings, games, _samples(settings, games), saved_inputs), _rule(settings)
     keras.utils.set_random_seed(settings.seed)
-    model = heads.checked(build_model(settings, task), task.nb_actions)
-    return _agent(settings, rule.with_head(model), rule, task, hasattr(model.inputs[0], "task"))
+    model = _checked(build_model(settings, task), task)
+    is_strict = hasattr(model.inputs[0], "task")
+    model = with_layer_norm(model) if settings.layer_norm else model
+    model = rule.with_head(model, action_weights(games.action_space))
+    return _agent(settings, model, rule, task, is_strict)
 
 
 def stored_agent(
@@ -87,9 +91,7 @@ def stored_agent(
         agent.load_weights(path)
     else:
         task, is_ours = task_for(settings, games, None, inputs), not names_a_module(settings.model)
-        agent = _agent(
-            settings, heads.checked(model, task.nb_actions), _rule(settings), task, is_ours
-        )
+        agent = _agent(settings, _checked(model, task), _rule(settings), task, is_ours)
     agent.step = note.step
     agent_files.restore_processor(agent, note)
     return agent
@@ -97,7 +99,9 @@ def stored_agent(
 
 def build_model(settings: Settings, task: Task) -> keras.Model:
     name = settings.model
-    if name == "auto":
+    if name == "auto" and task.orders:
+        name = "pointer"
+    elif name == "auto":
         is_spatial = any(task.spatial_commands.values())
         name = "fully_conv" if is_spatial else "cnn" if encode(task).images else "dense"
     if name not in MODELS and not names_a_module(name):
@@ -127,6 +131,10 @@ def build_model(settings: Settings, task: Task) -> keras.Model:
             f"The weights of the model {name} do not fit in memory. "
             "Use smaller layers, or a smaller observation or window."
         ) from error
+
+
+def _checked(model: Any, task: Task) -> keras.Model:
+    return heads.checked(model, task.nb_actions, task.orders.nb_units if task.orders else 0)
 
 
 def _samples(settings: Settings, games: GameBatch) -> Tree:
@@ -166,7 +174,7 @@ def _agent(
     """A model that `encode` did not begin may take values outside the declared space."""
     if not is_strict:
         task = dataclasses.replace(task, observation_space=spaces.Dict())
-    policy = _policy(settings)
+    policy = policies.BoltzmannQPolicy() if rule.samples_its_policy else _policy(settings)
     test_policy = _greedy_test_policy(settings) or policy
     return Agent(model, rule, policy, test_policy, make_processor(settings), settings.seed, task)
 
@@ -199,10 +207,10 @@ def _greedy_test_policy(settings: Settings) -> policies.Policy | None:
     return policies.EpsGreedyQPolicy(check_number("--value_test", settings.value_test, 0, 1))
 
 
-def _optimizer(settings: Settings) -> keras.Optimizer:
+def _optimizer(settings: Settings, rule: Rule) -> keras.Optimizer:
     rate: Any = settings.learning_rate
     if settings.learning_rate_steps:
-        updates = max(1, settings.learning_rate_steps // settings.train_interval)
+        updates = max(1, int(settings.learning_rate_steps // rule.steps_per_update()))
         rate = keras.optimizers.schedules.PolynomialDecay(
             rate,
             updates,

@@ -57,9 +57,12 @@ class ProgressDisplay:
             flush=True,
         )
         if evaluator.dominant and not self._has_warned:
+            exploring = (
+                "--entropy_bonus" if self._agent.rule.samples_its_policy else "--anneal_steps"
+            )
             print(
                 "Warning: the agent picks action {} on {:.0%} of its steps. If that lasts, explore "
-                "for longer (--anneal_steps) or lower --learning_rate.".format(*evaluator.dominant),
+                "more ({}) or lower --learning_rate.".format(*evaluator.dominant, exploring),
                 flush=True,
             )
         self._has_warned = bool(evaluator.dominant)

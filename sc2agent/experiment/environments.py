@@ -16,7 +16,7 @@ from sc2agent.core.from_gymnasium import Scorekeeper, SerialGames, as_games, is_
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.processor import Processor
 from sc2agent.core.ram import check_fits_in_memory
-from sc2agent.core.spaces import is_picture, parts_of, spatial_commands
+from sc2agent.core.spaces import Orders, is_picture, parts_of, spatial_commands
 from sc2agent.core.to_gymnasium import GameEnv
 from sc2agent.core.trees import Tree, named_leaves
 from sc2agent.experiment.imports import import_named
@@ -171,7 +171,9 @@ def task_for(
     if packing and samples is not None:
         samples = packing(samples)
     commands, nb_actions = spatial_commands(games.action_space), count_actions(games.action_space)
-    return Task(space, nb_actions, settings.window_length, commands, samples, packing)
+    orders = games.action_space if isinstance(games.action_space, Orders) else None
+    nb_actions *= orders.nb_units if orders else 1
+    return Task(space, nb_actions, settings.window_length, commands, orders, samples, packing)
 
 
 def _unchanged(observations: Tree) -> Tree:

@@ -18,7 +18,7 @@ from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.layering import Changes
 from sc2agent.experiment.run import Run, command
 from sc2agent.experiment.setting_flags import to_flag_file
-from sc2agent.experiment.settings import CODE, Settings
+from sc2agent.experiment.settings import CODE, Settings, is_used
 from sc2agent.replay.sizing import check_long_enough, replay_needs
 
 
@@ -39,9 +39,10 @@ def resolve(folder: RunFolder | None, *layers: Changes) -> tuple[Settings, bool]
 
 def check_replay(settings: Settings) -> None:
     """The replay checks this too, but only once the games are made, which can take minutes."""
-    check_long_enough(
-        settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
-    )
+    if is_used("memory_limit", settings.algorithm):
+        check_long_enough(
+            settings.memory_limit, settings.num_envs, settings.window_length, settings.n_step
+        )
 
 
 def launch(
@@ -73,7 +74,8 @@ def _check_room(settings: Settings, games: GameBatch) -> None:
     """By the declared spaces. The agent checks again, with its model, before the first step."""
     parts = named_leaves(parts_of(task_for(settings, games).observation_space)).values()
     frame = sum(math.prod(each.shape) * each.dtype.itemsize for each in parts if each.dtype)
-    check_all_fit(replay_needs(settings.memory_limit, frame))
+    if is_used("memory_limit", settings.algorithm):
+        check_all_fit(replay_needs(settings.memory_limit, frame))
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from sc2agent.experiment.setting_flags import (
     spaced,
     to_text,
 )
-from sc2agent.experiment.settings import CODE, Settings, idle_settings
+from sc2agent.experiment.settings import CODE, USED_BY, Settings, idle_settings, is_used
 
 type Changes = dict[str, Any]
 """Parsed values, by setting. Those of a flag that repeats are a list, in which None clears."""
@@ -103,11 +103,21 @@ def new_settings(named: Changes, *given: Changes) -> tuple[Settings, list[str]]:
     """A new run's settings, and a note on each flag given that has no effect."""
     usual = changed(recipe(changed(Settings(), named, *given)), named)
     settings = changed(usual, *given)
+    _check_all_used(settings, named, *given)
     return settings, [
         f"Note: --{name} has no effect without {needs}."
         for name, needs in idle_settings(settings).items()
         if getattr(settings, name) != getattr(usual, name)
     ]
+
+
+def _check_all_used(settings: Settings, *layers: Changes) -> None:
+    for name in (name for layer in layers for name in layer):
+        if not is_used(name, settings.algorithm):
+            raise UsageError(
+                f"--{name} is for --algorithm={' or '.join(USED_BY[name])}, and the algorithm is "
+                f"{settings.algorithm}. Leave it out."
+            )
 
 
 def stored_settings(folder: RunFolder) -> Settings:
@@ -129,6 +139,7 @@ def inherited_settings(folder: RunFolder, *layers: Changes, code: tuple[str, ...
     given = {name for layer in layers for name in layer}
     # Wrappers that are given again take the place of the stored ones, and do not add to them.
     settings = changed(stored, {"wrapper": [None]} if "wrapper" in given else {}, *layers)
+    _check_all_used(settings, *layers)
     for name in code:
         if name not in given and (flags_needed := code_flags(settings, name)):
             raise UsageError(

@@ -154,7 +154,9 @@ class Player:
             raise UsageError(f"--{unused[0]} is for a trained agent. A baseline needs none.")
         if wanted.env in MINIGAME_IDS:
             # The map's usual options, since a recipe's actions and layers suit only its agent.
-            wanted = dataclasses.replace(wanted, env_option={"actions": "spatial"})
+            wanted = dataclasses.replace(
+                wanted, env_option=wanted.env_option | {"actions": "spatial"}
+            )
         return layering.changed(layering.recipe(wanted), self._given)
 
     def _agent_settings(self, folder: RunFolder, wanted: Settings) -> Settings:

@@ -24,10 +24,12 @@ def _names(task: Settings) -> list[str]:
     """From the recipe that would suit the task best to the most general one."""
     game, options = task.env, task.env_option
     if game in MINIGAME_IDS:
+        if options.get("interface") == "units":
+            return [f"{game}-units", "minigame-units"]
         if "actions" not in options:
-            return [game, "minigame-spatial"]
+            return [game, f"{game}-spatial", "minigame-spatial"]
         if options["actions"] in ("compact", "article"):
-            return [f"{game}-compact", "minigame-compact"]
+            return [f"{game}-compact", "minigame-compact", "default"]
         return [f"{game}-spatial", game * (game == "MoveToBeacon"), "minigame-spatial"]
     view = "pixels" if (game, str(options.get("obs"))) in _PICTURES else options.get("obs")
     return [f"{game}-{view}", game, "default"]

@@ -38,7 +38,8 @@ class Run:
     def summary(self, ray_address: str = "") -> str:
         settings, lines = self.settings, [""]
         if not self.nb_updates:
-            lines.append(f"Nothing was learned: --nb_steps_warmup is {settings.nb_steps_warmup:,}.")
+            name = "nb_steps_warmup" if settings.algorithm == "dqn" else "rollout_length"
+            lines.append(f"Nothing was learned: --{name} is {getattr(settings, name):,}.")
         if self.limits_reached:
             lines.append(f"Ended at step {self.step:,} by --{' and --'.join(self.limits_reached)}.")
         picture = f", and its picture is {self.picture}" if self.picture else ""

@@ -13,7 +13,16 @@ from absl import flags
 
 from sc2agent.core.errors import UsageError, check_choice, check_count, check_number
 from sc2agent.experiment.flagfiles import quote, unquote
-from sc2agent.experiment.settings import ADJUSTABLE, Convolutions, Counts, Names, Options, Settings
+from sc2agent.experiment.settings import (
+    ADJUSTABLE,
+    USED_BY,
+    Convolutions,
+    Counts,
+    Names,
+    Options,
+    Settings,
+    is_used,
+)
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
 _LARGEST_COUNT = 10**18
@@ -138,6 +147,8 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
         text = field.metadata["help"]
         if choices := field.metadata.get("choices"):
             text += f" One of {', '.join(choices)}."
+        if users := USED_BY.get(name):
+            text += f" For {' and '.join(users)}."
         repeats = field.type in (Options, Names)
         parser = _Parser(_converter(field), optional=field.default is None or repeats)
         flag: flags.Flag[Any]
@@ -151,7 +162,7 @@ def define_settings(flag_values: flags.FlagValues, names: Iterable[str] = FIELDS
 
 def to_flag_file(settings: Settings) -> str:
     lines = ["# Every setting of this run. Pass it as --flagfile to make the same run again."]
-    for name in FIELDS:
+    for name in (name for name in FIELDS if is_used(name, settings.algorithm)):
         value = getattr(settings, name)
         if isinstance(value, dict):
             lines.append(f"--{name}=")  # Or a recipe would add options of its own.
@@ -167,7 +178,11 @@ def fixed_flags(settings: Settings) -> dict[str, str]:
     """The settings that a run must keep to its end, as they would be typed."""
     options = " ".join(option_text(*each) for each in sorted(settings.rule_options.items()))
     texts = {name: to_text(getattr(settings, name)) for name in FIELDS} | {"env_option": options}
-    return {f"--{name}": text for name, text in texts.items() if name not in ADJUSTABLE}
+    return {
+        f"--{name}": text
+        for name, text in texts.items()
+        if name not in ADJUSTABLE and is_used(name, settings.algorithm)
+    }
 
 
 def option_text(key: str, value: Any) -> str:

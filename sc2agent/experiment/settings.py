@@ -10,13 +10,18 @@ from typing import Any
 from sc2agent.starcraft.minigames import REAL_GAME_OPTIONS
 
 POLICIES = ("eps_greedy", "greedy", "boltzmann", "max_boltzmann")
-ALGORITHMS = {"dqn": "sc2agent.learning.rules.dqn:DQN"}
+ALGORITHMS = {
+    "dqn": "sc2agent.learning.rules.dqn:DQN",
+    "pqn": "sc2agent.learning.rules.pqn:PQN",
+    "ppo": "sc2agent.learning.rules.ppo:PPO",
+}
 """Each is a Rule, whose fields get the settings of the same names."""
 MODELS = {
     "dense": "sc2agent.models.builders:dense",
     "cnn": "sc2agent.models.builders:cnn",
     "cnn_lstm": "sc2agent.models.builders:cnn_lstm",
     "fully_conv": "sc2agent.models.fully_conv:fully_conv",
+    "pointer": "sc2agent.models.pointer:pointer",
 }
 MODEL_SIZES = (
     "hidden_units",
@@ -75,11 +80,12 @@ class Settings:
     conv_layers: Convolutions | None = _setting(
         None, "Convolutions as FILTERSxKERNEL/STRIDE, such as 32x8/4,64x4/2."
     )
-    filters: int | None = _setting(None, "Channels in the first layer of fully_conv.", 1, 1 << 10)
+    filters: int | None = _setting(None, "The first width of fully_conv or pointer.", 1, 1 << 10)
     lstm_units: int | None = _setting(None, "Size of the LSTM.", 1, 1 << 13)
     pooling: bool | None = _setting(None, "2x2 max pooling after each convolution.")
     dropout: float | None = _setting(None, "After each convolution, or layer of dense.", 0, 0.99)
     input_l1: float | None = _setting(None, "L1 penalty on the first layer of dense.")
+    layer_norm: bool = _setting(False, "Normalize each hidden layer, of any model.")
     initial_weights: str = _setting("", "Start from the best agent of this run, or a weights file.")
 
     # Learning.
@@ -123,6 +129,14 @@ class Settings:
     priority_beta: float = _setting(0.4, "How far the bias is corrected, at the start.", 0, 1)
     priority_beta_steps: int = _setting(0, "Steps over which beta rises to 1; 0 keeps it constant.")
 
+    # Rollouts.
+    rollout_length: int = _setting(32, "Steps of each game between two rounds of updates.", 1)
+    nb_epochs: int = _setting(2, "Passes over each rollout.", 1, 1000)
+    trace_decay: float = _setting(0.8, "Lambda: how far a return trusts later rewards.", 0, 1)
+    clip_ratio: float = _setting(0.2, "How far one rollout may move an action's chance.", 1e-9)
+    entropy_bonus: float = _setting(0.01, "Rewards a policy for keeping its options open.")
+    value_weight: float = _setting(0.5, "Of the value's loss, beside the policy's.")
+
     # Exploration.
     policy: str = _setting("eps_greedy", "How actions are picked.", choices=POLICIES)
     value_max: float = _setting(1.0, "Epsilon at the start (for boltzmann, the temperature).")
@@ -149,9 +163,26 @@ class Settings:
         return {key: value for key, value in self.env_option.items() if key not in dropped}
 
 
+_ONLY_FOR = {
+    ("dqn",): "enable_double_dqn enable_noisy_network nb_atoms v_min v_max n_step nb_steps_warmup "
+    "train_interval target_model_update burn_in memory_limit memory_interval prioritized_replay "
+    "priority_alpha priority_beta priority_beta_steps",
+    ("dqn", "pqn"): "enable_dueling_network dueling_type delta_clip policy value_max value_min "
+    "value_test anneal_steps max_hold",
+    ("pqn", "ppo"): "rollout_length nb_epochs trace_decay",
+    ("ppo",): "clip_ratio entropy_bonus value_weight",
+}
+USED_BY = {name: users for users, names in _ONLY_FOR.items() for name in names.split()}
+"""The algorithms that use a setting, if not all do."""
+
+
+def is_used(name: str, algorithm: str) -> bool:
+    return algorithm in USED_BY.get(name, ALGORITHMS)
+
+
 def idle_settings(settings: Settings) -> dict[str, str]:
     """The settings that others have switched off, each with what would switch it on."""
-    has_no_memory = settings.model in ("auto", "dense", "cnn", "fully_conv")
+    has_no_memory = settings.model in ("auto", "dense", "cnn", "fully_conv", "pointer")
     switches = [
         (
             not settings.prioritized_replay,

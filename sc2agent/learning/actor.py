@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sc2agent.core.foreign_spaces import count_actions
 from sc2agent.core.game_batch import Actions, Flags, GameBatch
 from sc2agent.core.spaces import action_weights
 from sc2agent.core.step import Step
@@ -30,19 +31,28 @@ class Actor:
         """Takes back what `get_state` gave."""
 
 
-def _legal(step: Step) -> Flags | None:
-    """Resting games may have no legal action, and what they pick is ignored."""
-    return None if step.masks is None else step.masks | ~step.active[:, None]
+def _choice(step: Step, nb_actions: int, rng: np.random.Generator, weights: Any) -> Choice:
+    """It has a row for each game or, with an order for each unit, for each unit of each game."""
+    first, legal = step.ages == 0, step.masks
+    if legal is not None:
+        # Resting games may have no legal action, and what they pick is ignored.
+        legal = (legal.reshape(len(first), -1) | ~step.active[:, None]).reshape(-1, nb_actions)
+        first = first if len(legal) == len(first) else first.repeat(len(legal) // len(first))
+    return Choice((len(first), nb_actions), rng, legal, weights, first)
+
+
+def _by_game(actions: Actions, step: Step) -> Actions:
+    return actions if step.masks is None else actions.reshape(step.masks.shape[:-1])
 
 
 class RandomActor(Actor):
     def __init__(self, games: GameBatch, rng: np.random.Generator) -> None:
-        self._shape = games.num_games, int(games.action_space.n)
+        self._nb_actions = count_actions(games.action_space)
         self._rng, self._weights = rng, action_weights(games.action_space)
 
     def act(self, step: Step) -> None:
-        choice = Choice(self._shape, self._rng, _legal(step), self._weights)
-        step.actions = choice.random_actions(np.arange(self._shape[0]))
+        choice = _choice(step, self._nb_actions, self._rng, self._weights)
+        step.actions = _by_game(choice.random_actions(np.arange(choice.shape[0])), step)
 
 
 class ScriptedActor(Actor):
@@ -113,10 +123,10 @@ class NetworkActor(Actor):
         self._latest: Step | None = None
 
     @property
-    def recent(self) -> tuple[Any, int | None]:
+    def recent(self) -> tuple[Any, Any]:
         """What the first game showed at the latest choice, and the action chosen."""
         step = self._latest
-        return (row(step.observations, 0), int(step.actions[0])) if step else (None, None)
+        return (row(step.observations, 0), step.actions[0].tolist()) if step else (None, None)
 
     def act(self, step: Step) -> None:
         first = step.ages == 0
@@ -128,20 +138,18 @@ class NetworkActor(Actor):
         if self._check:
             self._check(step, self.windows.frames)
             self._check = None
-        shape, run = (len(first), self.nb_actions), partial(self._run, step)
-        choice = Choice(
-            shape, self._progress.rng, _legal(step), self._weights, first, self._notes, run
-        )
+        choice = _choice(step, self.nb_actions, self._progress.rng, self._weights)
+        choice.notes, choice.evaluate = self._notes, partial(self._run, step)
         if self._always_predicts:
             _ = choice.q_values
         if step.active.any():
-            step.actions, self._latest = self._choose(choice), step
+            step.actions, self._latest = _by_game(self._choose(choice), step), step
         else:
-            step.actions = np.zeros(len(first), np.int64)
+            step.actions = _by_game(np.zeros(choice.shape[0], np.int64), step)
 
     def _run(self, step: Step) -> NDArray[np.float32]:
         step.outputs, self._next_state = self._predict(self.windows.frames, step.recurrent_state)
-        return step.outputs
+        return step.outputs.reshape(-1, self.nb_actions)
 
     def get_state(self) -> dict[str, Any]:
         windows = self.windows.frames

@@ -12,6 +12,7 @@ import numpy as np
 
 from sc2agent.core.errors import RunError, UsageError, check_count
 from sc2agent.core.game_batch import Actions, Flags
+from sc2agent.core.spaces import Orders
 from sc2agent.core.step import Episode, Step
 from sc2agent.core.trees import Tree, row
 from sc2agent.learning.policies import Choice
@@ -38,12 +39,12 @@ class PlayOptions:
 def check_masks(masks: Flags | None, nb_actions: int, active: Flags) -> None:
     if masks is None:
         return
-    if masks.shape[1:] != (nb_actions,):
+    if masks.shape[-1] != nb_actions:
         raise UsageError(
             f"The action_mask has shape {masks.shape[1:]}. "
             f"Give it one entry for each of the {nb_actions} actions."
         )
-    if (active & ~masks.any(axis=1)).any():
+    if not masks.any(axis=-1)[active].all():
         raise UsageError(
             "The action_mask forbids every action, yet the episode goes on. "
             "Leave one action legal, or end the episode."
@@ -72,6 +73,11 @@ class Driver:
                 "action_repetition and nb_max_start_steps move games one by one, which this "
                 "vector environment cannot do. Make it with vectorization_mode='sync' and no "
                 "vector wrappers, or pass a list of environments."
+            )
+        if needs_pauses and isinstance(self.games.action_space, Orders):
+            raise UsageError(
+                "Orders by unit last, and cannot be repeated or drawn at random for a start. Raise "
+                "--env_option=step_mul in place of action_repetition and nb_max_start_steps."
             )
         count = self.games.num_games
         self.numbers = np.arange(count) - count

@@ -163,7 +163,7 @@ class BoltzmannQPolicy(Policy):
         self.clip = clip
 
     def select_actions(self, choice: Choice) -> Actions:
-        q_values = choice.q_values.astype(np.float64)
+        q_values = choice.q_values
         if not self.tau:
             return q_values.argmax(axis=1)
         exponents = (q_values - q_values.max(axis=1, keepdims=True)) / self.tau

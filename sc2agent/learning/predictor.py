@@ -62,9 +62,13 @@ class Predictor:
                 "The network's Q-values are not finite. Check the observations for NaN, "
                 "or lower the learning rate."
             )
-        return (result[:, :-size], result[:, -size:]) if size else (result, None)
+        shape = self._network.output_shape
+        return (
+            (result[:, :-size].reshape(-1, *shape), result[:, -size:]) if size else (result, None)
+        )
 
     def _graph(self, *arrays: Any) -> Any:
         if not self._network.state_size:
             return self._network(list(arrays), None)[0]
-        return ops.concatenate(self._network(list(arrays[:-1]), arrays[-1]), axis=1)
+        outputs, state = self._network(list(arrays[:-1]), arrays[-1])
+        return ops.concatenate([ops.reshape(outputs, (state.shape[0], -1)), state], axis=1)

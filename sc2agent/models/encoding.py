@@ -33,6 +33,8 @@ class Encoded(NamedTuple):
     vectors: list[KerasTensor]
     tables: dict[str, KerasTensor]
     """Arrays such as ten rows of five prices, laid out as `images` are."""
+    parts: dict[str, KerasTensor]
+    """Each input's values by name, with their own axes and a last one for any categories."""
 
     def model(self, q_values: KerasTensor, name: str | None = None) -> keras.Model:
         inputs = self.inputs if len(self.inputs) > 1 else self.inputs[0]
@@ -53,7 +55,7 @@ def join(tensors: list[KerasTensor]) -> KerasTensor:
 
 def encode(task: Task) -> Encoded:
     """Inputs for a task's observations, and their values made ready for a network."""
-    inputs, vectors = [], []
+    inputs, vectors, parts = [], [], {}
     planes: dict[tuple[bool, str, tuple[int, ...]], list[KerasTensor]] = {}
     samples = named_leaves(task.samples)
     for name, space in named_leaves(parts_of(task.observation_space)).items():
@@ -66,13 +68,14 @@ def encode(task: Task) -> Encoded:
             values = _categories(window, space)
         else:
             values = _magnitudes(window, space, samples.get(name))
+        parts[name] = values
         if has_planes(space.shape):
             image = _as_planes(values, first_side=3 if has_channels_first(space.shape) else 2)
             key = is_image(space), name.partition("_")[0], image.shape[1:3]
             planes.setdefault(key, []).append(image)
         else:
             vectors.append(layers.Flatten()(values))
-    encoded = Encoded(inputs, {}, vectors, {})
+    encoded = Encoded(inputs, {}, vectors, {}, parts)
     for (is_picture, name, size), stack in planes.items():
         kind = encoded.images if is_picture else encoded.tables
         kind[f"{name}{size}" if name in kind else name] = join(stack)

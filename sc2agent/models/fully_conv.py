@@ -1,7 +1,6 @@
 """The `fully_conv` builder: a Q-value for every pixel of each spatial command."""
 
-from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
 
 import keras
 from keras import KerasTensor, layers
@@ -29,7 +28,7 @@ def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)
         summary = layers.Dense(units, **RELU)(summary)
 
     maps = []
-    for surface, commands in _mapped(task, encoded.images).items():
+    for surface, commands in task.commands_on(encoded.images).items():
         context = layers.Reshape((1, 1, 2 * filters))(layers.Dense(2 * filters)(summary))
         quarter = layers.ReLU()(quarters[surface] + context)
         widened = _double(layers.Dense(filters)(quarter), like=halves[surface])
@@ -41,12 +40,6 @@ def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)
     nb_plain = task.nb_actions - sum(q_map.shape[1] for q_map in maps)
     plain = [q_layer(nb_plain)(summary)] if nb_plain else []
     return encoded.model(join(plain + maps), name="fully_conv")
-
-
-def _mapped(task: Task, images: Mapping[str, KerasTensor]) -> dict[str, int]:
-    """The commands at the end of the list of actions whose surfaces are all observed."""
-    aimed = [(surface, count) for surface, count in task.spatial_commands.items() if count]
-    return dict([*takewhile(lambda each: each[0] in images, aimed[::-1])][::-1])
 
 
 def _convolve(image: KerasTensor, filters: int) -> KerasTensor:

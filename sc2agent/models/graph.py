@@ -9,6 +9,9 @@ from keras import KerasTensor, layers, ops
 from sc2agent.models.encoding import join
 from sc2agent.models.network import input_structure
 
+STATE_FEATURES = "state_features"
+"""A model may give this name to the layer that a head for the state's value should read."""
+
 
 class Call(NamedTuple):
     operation: Any
@@ -49,6 +52,9 @@ class Graph:
 
     def features(self) -> KerasTensor:
         """What the last layers with weights see, as one vector."""
+        for call in self._producers.values():
+            if call.operation.name == STATE_FEATURES:
+                return call.inputs[0]
         calls = self.last_calls(lambda step: not getattr(step, "weights", None))
         heads = [call for call in calls if getattr(call.operation, "weights", None)]
         sources = {id(tensor): tensor for call in heads for tensor in call.inputs}.values()

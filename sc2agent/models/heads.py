@@ -28,16 +28,29 @@ def _has_graph(model: Any) -> bool:
     return isinstance(model, keras.Model) and bool(getattr(model, "outputs", None))
 
 
-def checked(model: Any, nb_actions: int) -> keras.Model:
-    """A user's model as a functional one, if it ends in a free number for each action."""
+def checked(model: Any, nb_actions: int, nb_units: int = 0) -> keras.Model:
+    """A user's model as a functional one, if it ends in a free number for each action.
+
+    With an order for each of `nb_units`, the result has a row of outputs for each.
+    """
     model = with_graph(model)
-    if (shape := tuple(model.outputs[0].shape[1:])) != (nb_actions,):
+    shape, by_unit = tuple(model.outputs[0].shape[1:]), (nb_units, nb_actions // (nb_units or 1))
+    if shape not in ((nb_actions,), by_unit):
         raise UsageError(
             f"The model's output has shape {shape}, and must be ({nb_actions},): one "
             f"Q-value per action. Flatten the window, and end in Dense({nb_actions})."
         )
     check_linear_head(model)
+    if nb_units and shape != by_unit:
+        graph = Graph(model)
+        return graph.ending_in(layers.Reshape(by_unit)(graph.output))
     return model
+
+
+def with_prior(model: keras.Model, chances: NDArray[Any]) -> keras.Model:
+    """Adds the logarithms of chances, so that an untrained policy draws actions by them."""
+    graph = Graph(model)
+    return graph.ending_in(graph.output + np.log(chances).astype(np.float32))
 
 
 def with_graph(model: Any) -> keras.Model:
@@ -79,9 +92,11 @@ def dueling(model: keras.Model, dueling_type: str) -> keras.Model:
     """
     graph = Graph(model)
     value = layers.Dense(1, kernel_initializer="zeros", name=STATE_VALUE)(graph.features())
+    if len(graph.output.shape) > 2:  # Each unit has advantages, and all share the value.
+        value = ops.expand_dims(value, 1)
     if dueling_type != "naive":
         reduce = ops.mean if dueling_type == "avg" else ops.max
-        value = value - reduce(graph.output, axis=1, keepdims=True)
+        value = value - reduce(graph.output, axis=-1, keepdims=True)
     return graph.ending_in(value + graph.output)
 
 

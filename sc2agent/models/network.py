@@ -36,7 +36,9 @@ class Network:
             )
         self._state_ends = np.cumsum([0] + [shape[0] for shape in state_shapes]).tolist()
         self.state_size: int = self._state_ends[-1]
-        self.nb_actions: int = model.outputs[0].shape[1]
+        self.output_shape: tuple[int, ...] = tuple(model.outputs[0].shape[1:])
+        """The actions or, with an order for each unit, the units by the actions."""
+        self.nb_actions = self.output_shape[-1]
         self._input_structure = input_structure(model)
 
     def __call__(self, windows: list[Any], state: Any, training: bool = False) -> tuple[Any, Any]:

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     """Transitions or, for a recurrent network, sequences."""
     gamma: float
     n_step: int = 1
+    """With 0 the batch has no times for bootstraps, and no returns."""
     sequence_length: int = 0
     """Trained steps per sequence; 0 for a network with no state."""
     burn_in: int = 0
@@ -102,7 +103,7 @@ class Replay:
             trained, store.flags, store.rewards, store.extent, n_step, gamma
         )
         if not length:
-            shown = np.concatenate((slots, slots + store.games * spans))
+            shown = np.concatenate((slots, slots + store.games * spans)) if n_step else slots
         positions = ring.window_positions(
             shown, store.ages, store.extent, self.window_length, not self.ignore_episode_boundaries
         ).reshape(-1, len(slots), self.window_length)

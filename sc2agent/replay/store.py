@@ -24,7 +24,7 @@ class Store:
         check_all_fit(replay_needs(limit, bytes_of_frame(example)))
         self.frames = map_leaves(self._allocate, example.observations)
         self.ages = np.zeros(self.capacity + 1, np.int32)
-        self.actions = np.zeros(self.capacity + 1, np.int32)
+        self.actions = self._allocate(example.actions.astype(np.int32))
         self.rewards = np.zeros(self.capacity + 1, np.float32)
         self.flags = np.zeros(self.capacity + 1, np.uint8)
         self.mask_bits: NDArray[np.uint8] | None = None
@@ -105,7 +105,7 @@ class Store:
     def _write_masks(self, row: slice, masks: Flags | None) -> None:
         """Masks are held as bits, set where an action is illegal, so that zeros forbid nothing."""
         if masks is not None:
-            bits = np.packbits(~masks, axis=1)
+            bits = np.packbits(~masks, axis=-1)
             if self.mask_bits is None:
                 self.mask_bits = self._allocate(bits)
             self.mask_bits[row] = bits

@@ -33,7 +33,7 @@ def make_run():
         if final is not None:
             baselines = {"random": results.Baseline(0.5), "scripted": results.Baseline(20)}
             scores = [final - 1, final + 1]
-            ending = results.Results(step, len(rows), [], engine, step, scores, 0, baselines)
+            ending = results.Results(step, len(rows), [], engine, step, scores, 0, baselines, "", 2)
             results.write(folder, ending)
         return folder
 

@@ -15,7 +15,15 @@ from sc2agent.learning import backend
 from sc2agent.learning.rules import timeline
 from sc2agent.learning.rules.distribution import Support, divergence, mean_of, shifted
 from sc2agent.learning.rules.rule import Loss, Rule, Tensor, multiples
-from sc2agent.learning.rules.values import best_value, chosen, huber, measure, metric_name
+from sc2agent.learning.rules.values import (
+    best_value,
+    chosen,
+    huber,
+    measure,
+    metric_name,
+    team_mean,
+    weighted_mean,
+)
 from sc2agent.models import heads, noise
 from sc2agent.models.network import Network, copy_model
 from sc2agent.replay.batch import Batch
@@ -57,19 +65,21 @@ class DQN(Rule):
         """
         values = timeline.outputs_later(self.target, batch)
         ranks = timeline.outputs_later(self.network, batch) if self.enable_double_dqn else values
+        legal = timeline.legal_later(batch, self.network.nb_actions)
         later = best_value(
             values=ops.softmax(values) if self.nb_atoms else values,
             preferences=self._q_values(ranks, batch),
-            legal=timeline.legal_later(batch, self.network.nb_actions),
+            legal=legal,
         )
         if self.nb_atoms:
             return shifted(later, batch.extras["atoms"], batch.returns, batch.discounts)
-        return batch.returns + batch.discounts * later
+        return batch.returns + batch.discounts * team_mean(later, legal)
 
     def loss(self, batch: Batch, targets: Tensor) -> Loss:
         """The Huber loss of Q(s, a) against the target; with atoms, their divergence."""
         outputs = timeline.outputs_now(self.network, batch)
-        predicted = chosen(outputs, batch.actions)
+        legal = timeline.legal_now(batch, self.network.nb_actions)
+        predicted = team_mean(chosen(outputs, batch.actions), legal)
         if self.nb_atoms:
             losses = divergence(wanted=targets, logits=predicted)
             errors, targets = ops.relu(losses), mean_of(targets, batch.extras["atoms"])
@@ -78,9 +88,8 @@ class DQN(Rule):
 
         real = ops.cast(batch.weights > 0, "float32")
         pair = targets * real, self._q_values(predicted, batch) * real
-        legal = timeline.legal_now(batch, self.network.nb_actions)
         best = best_value(values=self._q_values(outputs, batch), preferences=None, legal=legal)
-        mean_q = ops.sum(best * real) / ops.sum(real)
+        mean_q = weighted_mean(team_mean(best, legal), real)
         metrics = [*(measure(metric, *pair) for metric in self._metrics), mean_q]
         return Loss(ops.mean(batch.weights * losses), errors * real, metrics)
 
@@ -126,6 +135,9 @@ class DQN(Rule):
     def needs(self, example: Step) -> Needs:
         return self.memory.needs(example, self._request())
 
+    def steps_per_update(self) -> float:
+        return self.train_interval
+
     def _request(self) -> Request:
         if not self.network.state_size:
             return Request(self.batch_size, self.gamma, self.n_step)
@@ -154,10 +166,12 @@ class DQN(Rule):
         check_choice("dueling_type", self.dueling_type, heads.DUELING_TYPES)
         self.support = Support(self.nb_atoms, self.v_min, self.v_max) if self.nb_atoms else None
 
-    def with_head(self, model: keras.Model) -> keras.Model:
+    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
         if self.enable_dueling_network:
             model = heads.dueling(model, self.dueling_type)
         if self.support:
+            if len(model.outputs[0].shape) > 2:
+                raise UsageError("nb_atoms needs one action a step, not an order for each unit.")
             model = heads.distributional(model, self.support.atoms)
         return noise.noisy(model) if self.enable_noisy_network else model
 

@@ -28,17 +28,22 @@ class Rule(ABC):
 
     reads_outputs: ClassVar[bool] = False
     """Whether `remember` needs the network's outputs at every step."""
+    samples_its_policy: ClassVar[bool] = False
+    """Whether the outputs are logits to draw from, in tests too, and no Q-values."""
     memory: Any
     """A Replay, or anything with its methods."""
     batch_size: int
     network: Network
     """The one whose weights are trained."""
-    metrics_names: list[str]
+    metrics_names: Sequence[str]
 
     # Setting up.
 
-    def with_head(self, model: keras.Model) -> keras.Model:
-        """A builder's model, which gives a number for each action, with what the rule adds."""
+    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
+        """A builder's model, which gives a number for each action, with what the rule adds.
+
+        `weights` say how often random play picks each action, if not all alike.
+        """
         return model
 
     def attach(self, model: keras.Model, metrics: Sequence[Any] = ()) -> None:
@@ -67,6 +72,10 @@ class Rule(ABC):
 
     @abstractmethod
     def draw(self) -> Batch | None: ...
+
+    @abstractmethod
+    def steps_per_update(self) -> float:
+        """On average. A schedule for the learning rate goes by it."""
 
     def after_steps(self, steps: range) -> None:  # noqa: B027
         """Their updates are done."""

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from sc2agent.learning.rules.rule import Tensor
@@ -19,7 +20,7 @@ def chosen(outputs: Tensor, actions: Tensor) -> Tensor:
 
 
 def widened(tensor: Tensor, like: Tensor) -> Tensor:
-    """With an axis for atoms, if `like` has one."""
+    """With a last axis of length 1, if `like` has one more."""
     return tensor[..., None] if len(like.shape) > len(tensor.shape) else tensor
 
 
@@ -38,6 +39,23 @@ def best_value(*, values: Tensor, preferences: Tensor | None, legal: Tensor | No
     if legal is None:
         return best
     return ops.where(widened(ops.any(legal, axis=-1), like=best), best, 0.0)
+
+
+def team_mean(values: Tensor, legal: Tensor | None, rank: int = 2, xp: Any = ops) -> Tensor:
+    """Where a step holds an order for each unit: the mean over those that have a choice.
+
+    Such values have an axis of units after the first `rank`. Any others are returned as they are.
+    `xp` is `keras.ops` for tensors, and NumPy for arrays.
+    """
+    if legal is None or len(legal.shape) != rank + 2 or len(values.shape) == rank:
+        return values
+    # Units with no choice keep a tiny share, so that a step in which none has any has a value.
+    shares = xp.where(xp.any(legal[..., 1:], axis=-1), np.float32(1), np.float32(1e-6))
+    return xp.sum(values * shares, axis=-1) / xp.sum(shares, axis=-1)
+
+
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    return ops.sum(values * weights) / ops.maximum(ops.sum(weights), 1.0)
 
 
 def huber(errors: Tensor, delta_clip: float) -> Tensor:
