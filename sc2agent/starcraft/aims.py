@@ -74,6 +74,10 @@ def nearest(marked: Flags, origin: Points, handicap: NDArray[np.floating] | floa
     return np.where(np.reshape(marked.any((1, 2)), (-1, 1)), np.stack([x, y], 1), origin)
 
 
+def _selected(planes: Planes, origin: Points) -> Points:
+    return origin
+
+
 def _nearest_enemy(planes: Planes, origin: Points) -> Points:
     return nearest(planes["player_relative"] == HOSTILE, origin)
 
@@ -108,7 +112,7 @@ def _free_site(sites: Points, planes: Planes, origin: Points) -> Points:
 def aims_for(function_name: str, minigame: Minigame) -> dict[str, Aim]:
     """The aims that a function can take, besides the compass directions."""
     aims = {
-        "selected": Aim((), lambda planes, origin: origin),
+        "selected": Aim((), _selected),
         "unselected": Aim(("player_relative",), _unselected),
         "nearest_enemy": Aim(("player_relative",), _nearest_enemy),
     }

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from pysc2.lib import actions, features
@@ -160,6 +160,12 @@ class PySC2Engine(Engine):
         function = by_name[name]
         arguments = tuple(argument.name for argument in function.args)
         return Function(int(function.id), name, arguments, function.ability_id)
+
+    def __reduce__(self) -> NoReturn:
+        raise UsageError(
+            "A game with engine=pysc2 runs in a process of its own, so it cannot be copied or "
+            "pickled. Make another with the same options, or use engine=sim."
+        )
 
     def close(self) -> None:
         _stop_all(self._games)

@@ -99,9 +99,12 @@ class Simulator:
         self.world = World(map_name, 1, screen, minimap, camera_width)
         self.world.load(0, seed)
         self.minigame = self.world.minigame
-        self._game = self.world.games[0]
         self._status = Status.zeros(1)
         self._active = np.ones(1, bool)
+
+    @property
+    def _game(self) -> state.Game:
+        return self.world.games[0]
 
     def restart(self) -> None:
         self.world.restart(0)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sc2agent.core.errors import check_choice
 from sc2agent.core.game_batch import Flags
@@ -13,7 +14,7 @@ from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
 from sc2agent.starcraft.sim.calls import make_calls, report
 from sc2agent.starcraft.sim.drawing import draw
 from sc2agent.starcraft.sim.kinds import KINDS
-from sc2agent.starcraft.sim.maps import RULES
+from sc2agent.starcraft.sim.maps import RULES, Rules
 from sc2agent.starcraft.sim.state import EPISODE_BYTES, GAME
 
 type Size = tuple[int, int]
@@ -29,14 +30,12 @@ class World:
         minimap: Size,
         view_width: float = SCREEN_WIDTH,
     ) -> None:
-        self._rules = RULES[check_choice("The simulator's map", map_name, RULES)]
-        self.minigame = MINIGAMES[map_name]
+        self.minigame = MINIGAMES[check_choice("The simulator's map", map_name, RULES)]
         self.sizes = {"screen": screen, "minimap": minimap}
         check_fits_in_memory(
             f"Simulating {num_games:,} games", num_games * GAME.itemsize, "Use fewer games."
         )
         self.games = np.zeros(num_games, GAME)
-        self.bytes = self.games.view(np.uint8).reshape(num_games, -1)
         self._obeyed = np.zeros(num_games, bool)
         self._cards = [self._rules.cards.get(i, kind.card) for i, kind in enumerate(KINDS)]
 
@@ -46,6 +45,16 @@ class World:
         games["left"], games["bottom"], games["right"], games["top"] = self.minigame.playable
         games["screen_width"], games["screen_height"] = screen
         games["minimap_width"], games["minimap_height"] = minimap
+
+    @property
+    def _rules(self) -> Rules:
+        """Looked up, because a pickled kernel would be compiled afresh wherever it is loaded."""
+        return RULES[self.minigame.name]
+
+    @property
+    def bytes(self) -> NDArray[np.uint8]:
+        """A row per game. A stored view would come apart from the games in a copy."""
+        return self.games.view(np.uint8).reshape(len(self.games), -1)
 
     def load(self, index: int, seed: int | None) -> None:
         """Begins the first episode, as loading the map does."""

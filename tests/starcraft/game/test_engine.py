@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -142,6 +145,12 @@ def test_the_label_tells_the_stand_in_from_the_game(stand_in):
 def test_bad_options_are_refused_before_any_launch(stand_in, options, message):
     with pytest.raises(UsageError, match=message):
         Minigames("MoveToBeacon", 1, engine="pysc2", **options)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickle.dumps])
+def test_a_real_game_refuses_to_be_copied(stand_in, duplicate):
+    with pytest.raises(UsageError, match="cannot be copied or pickled"):
+        duplicate(gymnasium.make("sc2/MoveToBeacon-v0", engine="pysc2"))
 
 
 def test_more_games_than_fit_in_memory_are_refused(stand_in):
