@@ -15,6 +15,8 @@ type Calls = NDArray[np.int64]
 """A row per game: a PySC2 function's id, then its arguments flattened in order, then zeros."""
 type Layers = NDArray[np.int16]
 
+SIMULATOR_RULES_VERSION = 2
+
 PLAYER_FIELDS = (
     "player_id",
     "minerals",
@@ -68,6 +70,8 @@ class Engine(ABC):
 
     label: str
     """What produced its scores, for people to read."""
+    rules_version = 1
+    """As in `GameBatch`."""
 
     def __init__(self, num_games: int, interface: Interface) -> None:
         self.num_games = num_games

@@ -13,7 +13,7 @@ _SIZE, MINIMAP_SIZE, BAR_HEIGHT = 480, 128, 32
 _OVERSAMPLING = 2
 _SCREEN_LAYERS = (
     "player_relative", "unit_type", "selected", "unit_hit_points_ratio", "build_progress",
-    "visibility_map", "pathable", "effects", "unit_density",
+    "visibility_map", "effects", "unit_density",
 )  # fmt: skip
 _MINIMAP_LAYERS = ("player_relative", "visibility_map", "pathable", "camera")
 
@@ -56,15 +56,15 @@ def _to_image(colours: NDArray[np.float32], size: int) -> Image.Image:
 
 
 def _paint_ground(pathable: Layers) -> NDArray[np.float32]:
-    """The playable area: the box round all that can be walked on."""
-    playable = np.outer(pathable.any(1), pathable.any(0))
-    return np.array([_BACKDROP, _GROUND], np.float32)[playable.astype(np.uint8)]
+    """The terrain: the box round all that can be walked on."""
+    terrain = np.outer(pathable.any(1), pathable.any(0))
+    return np.array([_BACKDROP, _GROUND], np.float32)[terrain.astype(np.uint8)]
 
 
 def _paint_screen(engine: Engine, game: int) -> Image.Image:
     layers = engine.picture_layers(game, "screen", _SCREEN_LAYERS, _SIZE * _OVERSAMPLING)
-    side, unit_type, selected, health, progress, visibility, pathable, effects, density = layers
-    colours = _paint_ground(pathable)
+    side, unit_type, selected, health, progress, visibility, effects, density = layers
+    colours = np.array(_GROUND, np.float32) * _LIGHT[visibility][..., None]
     colours[effects > 0] += _SHIELD_GLOW
 
     units = side > 0
@@ -80,7 +80,7 @@ def _paint_screen(engine: Engine, game: int) -> Image.Image:
         colours[rim & (selected > 0)] = _SELECTION
     else:
         colours[selected > 0] = (colours[selected > 0] + _SELECTION) / 2
-    return _to_image(colours * _LIGHT[visibility][..., None], _SIZE)
+    return _to_image(colours, _SIZE)
 
 
 def _paint_minimap(engine: Engine, game: int) -> Image.Image:

@@ -10,6 +10,9 @@ ONE = np.ones(1, bool)
 def start(name, **options):
     games = Minigames(name, **options)
     games.reset(ONE, [0])
+    if games.minigame.mortal:  # the army is selected after the first step
+        games.engine.world.advance(ONE, 1)
+        games.engine.world.report(games.engine.status)
     return games
 
 

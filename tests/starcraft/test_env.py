@@ -113,6 +113,7 @@ def test_layers_are_chosen_by_name():
 def test_the_picture_shows_both_sides():
     env = gymnasium.make("sc2/DefeatRoaches-v0", render_mode="rgb_array")
     env.reset(seed=0)
+    env.step(0)
     picture = env.render()
     red, green, blue = picture.astype(int).transpose(2, 0, 1)
     assert (picture.shape, picture.dtype) == ((384, 480, 3), np.uint8)
@@ -131,6 +132,8 @@ def test_the_picture_shows_both_sides():
         ("MoveToBeacon", {"layers": "camera"}, "screen layer must be"),
         ("MoveToBeacon", {"map_file": "a.SC2Map"}, "need engine=pysc2"),
         ("MoveToBeacon", {"timer_loops": 100}, "max_episode_steps"),
+        ("MoveToBeacon", {"unit_types": 51}, "describes a map_file"),
+        ("CustomMap", {"map_file": "a.SC2Map", "unit_types": "51,Hydra"}, "An id in unit_types"),
         ("CustomMap", {}, "map_file"),
     ],
 )

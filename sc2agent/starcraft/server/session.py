@@ -16,10 +16,11 @@ from sc2agent.starcraft.server import static_data
 from sc2agent.starcraft.server.commands import NotSimulatedError, perform
 from sc2agent.starcraft.server.observations import PLAYER_ID, write_observation
 from sc2agent.starcraft.server.stand_in import BUILD, GAME_VERSION
+from sc2agent.starcraft.sim.maps import RULES
 from sc2agent.starcraft.sim.simulator import Simulator
 
 NO_REPLAYS = "The simulator records no replays. The saved file holds only this notice."
-_FOGGY_MAPS = ("FindAndDefeatZerglings",)
+_FOGGY_MAPS = [name for name, rules in RULES.items() if rules.foggy]
 _UNSUPPORTED = {
     "start_replay": "replays",
     "replay_info": "replays",
@@ -109,9 +110,10 @@ class Session:
             reply.error_details = f"{_lacks(f'the map {name}')} It plays {', '.join(MINIGAMES)}."
         elif not request.player_setup:
             reply.error, reply.error_details = reply.MissingPlayerSetup, "No player was set up."
-        elif len(request.player_setup) > 1:
+        elif sum(each.type != sc2api_pb2.Computer for each in request.player_setup) > 1:
+            # A bot is welcome: the maps give it nothing to command.
             reply.error = reply.MultiplayerUnsupported
-            reply.error_details = _lacks("a second player")
+            reply.error_details = _lacks("a second player, other than a bot")
         else:
             if request.local_map.map_data:
                 self._say_once(f"The map file is not read: these are our own rules for {name}.")

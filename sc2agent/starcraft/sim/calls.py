@@ -127,4 +127,4 @@ def report(
             available[index, _ABILITY_FUNCTIONS[row, 0]] = card >> _ABILITY_FUNCTIONS[row, 1] & 1
 
         score[index], game_loop[index] = game.score, game.loop
-        ended[index] = game.loop >= game.timer or (game.mortal and army == 0)
+        ended[index] = game.loop >= game.timer or game.lost or (game.mortal and army == 0)

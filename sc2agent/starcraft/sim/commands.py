@@ -31,6 +31,8 @@ from sc2agent.starcraft.sim.state import (
 MAX_QUEUE = 5
 MAX_SUPPLY = 200
 _FAR = 1000.0
+_FORMATION_DIAMETER = 6.0
+_MARCHES = can.card("Smart", "Move", "Patrol", "Attack")
 
 
 @rule
@@ -151,7 +153,9 @@ def _give(game: Game, slot: int, ability: int, queued: int, x: float, y: float, 
             while unit.num_orders:
                 finish_order(game, unit)
         if unit.num_orders == 0:
-            unit.post_x, unit.post_y, unit.engaged = unit.x, unit.y, False
+            unit.post_x, unit.post_y = unit.x, unit.y
+            unit.engaged = unit.leashed = False
+            unit.recovers_at = unit.reacts_at = 0
         order = add_order(unit, ability, x, y, at)
         order.deposit = price
         spend(game, price)
@@ -163,11 +167,31 @@ def _give(game: Game, slot: int, ability: int, queued: int, x: float, y: float, 
 
 
 @rule
+def _formation(game: Game, group: int, x: float, y: float) -> tuple[bool, float, float]:
+    """Whether a group keeps its shape on its way to a point, and the group's centre.
+
+    It does if it stands close together and the point lies outside the box around it.
+    """
+    left, bottom, right, top = _FAR, _FAR, 0.0, 0.0
+    count, sum_x, sum_y = 0, 0.0, 0.0
+    for slot in range(game.count):
+        unit = game.units[slot]
+        if unit.groups & group and TRAITS[unit.kind].speed:
+            left, right = min(left, unit.x - unit.radius), max(right, unit.x + unit.radius)
+            bottom, top = min(bottom, unit.y - unit.radius), max(top, unit.y + unit.radius)
+            count, sum_x, sum_y = count + 1, sum_x + unit.x, sum_y + unit.y
+    close = count > 1 and max(right - left, top - bottom) <= _FORMATION_DIAMETER
+    inside = left <= x <= right and bottom <= y <= top
+    return close and not inside, sum_x / max(count, 1), sum_y / max(count, 1)
+
+
+@rule
 def issue(
     game: Game, group: int, ability: int, queued: int, x: float, y: float, target: int
 ) -> bool:
     """Commands a group of units, at a point or at a target. Returns whether any obeyed."""
-    x, y = clamp(game, x, y)
+    if not can.BUILDS >> ability & 1:
+        x, y = clamp(game, x, y)
     if ability == can.GATHER:
         if target == NOBODY or not is_minable(game.units[target]):
             return False
@@ -182,7 +206,14 @@ def issue(
             return False
     elif ability == can.FORCE_FIELD or ability == can.PATROL:
         target = NOBODY
+    elif ability == can.ATTACK and target != NOBODY:
+        if TRAITS[game.units[target].kind].invulnerable:
+            target = NOBODY
+        game.feuding |= target != NOBODY
 
+    in_formation, centre_x, centre_y = False, 0.0, 0.0
+    if target == NOBODY and _MARCHES >> ability & 1:
+        in_formation, centre_x, centre_y = _formation(game, group, x, y)
     for_one = can.FOR_ONE_UNIT >> ability & 1
     volunteer = _volunteer(game, group, ability, x, y) if for_one else NOBODY
     obeyed = False
@@ -190,5 +221,8 @@ def issue(
         unit = game.units[slot]
         called = slot == volunteer if for_one else unit.groups & group != 0
         if called and usable(game, unit) >> ability & 1:
-            obeyed |= _give(game, slot, ability, queued, x, y, target)
+            goal_x, goal_y = x, y
+            if in_formation and TRAITS[unit.kind].speed:
+                goal_x, goal_y = clamp(game, x + unit.x - centre_x, y + unit.y - centre_y)
+            obeyed |= _give(game, slot, ability, queued, goal_x, goal_y, target)
     return obeyed

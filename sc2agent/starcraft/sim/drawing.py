@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from sc2agent.starcraft import layers
 from sc2agent.starcraft.engine import Layers
-from sc2agent.starcraft.minigames import MAP_SIZE
+from sc2agent.starcraft.minigames import MAP_SIZE, Area
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.sim.kinds import TRAITS
 from sc2agent.starcraft.sim.spells import SHIELD_LOOPS, SHIELD_RADIUS, is_shielded
 from sc2agent.starcraft.sim.state import (
     BLOCKED,
     ENEMY,
-    OPEN,
     PLAYER,
     SELECTED,
     Game,
@@ -28,10 +27,12 @@ from sc2agent.starcraft.sim.state import (
 from sc2agent.starcraft.sim.view import (
     LEVEL,
     LEVELS,
+    Frame,
     covers,
     minimap_frame,
     screen_frame,
-    to_disc,
+    to_pixels,
+    to_stamp,
     to_world,
 )
 
@@ -46,11 +47,13 @@ _UNIT_LAYERS = (
     _RELATIVE, _SELECTED, _TYPE, _OWNER, _HEALTH, _HEALTH_RATIO, _ENERGY, _ENERGY_RATIO, _SHIELD,
     _SHIELD_RATIO, _PROGRESS, _HALLUCINATION, _ACTIVE, _BUFF, _BUFF_LEFT, _DENSITY, _DENSITY_AA,
 ) = range(len(_UNIT_LAYERS))  # fmt: skip
-_GROUND_LAYERS = ("visibility_map", "camera", "height_map", "pathable", "buildable", "effects")
-_VISIBILITY, _CAMERA, _HEIGHT, _PATHABLE, _BUILDABLE, _EFFECTS = range(len(_GROUND_LAYERS))
+_GROUND_LAYERS = ("visibility_map", "camera", "pathable", "buildable", "effects")
+_VISIBILITY, _CAMERA, _PATHABLE, _BUILDABLE, _EFFECTS = range(len(_GROUND_LAYERS))
 
-_FLAT_HEIGHT = 191
-_FULL_COVERAGE = 16
+_TERRAIN = Area(11, 9, 54, 44)
+"""What the layers call pathable and buildable. It reaches beyond the playable area."""
+_SAMPLES = 4
+"""unit_density_aa counts the points of a 4 by 4 grid in each pixel that lie on a unit."""
 type Plan = NDArray[np.int64]
 """A row per layer to draw: its place in the output, and its code."""
 
@@ -96,7 +99,20 @@ def _unit_value(game: Game, unit: Unit, layer: int) -> int:
     if layer == _BUFF_LEFT:
         left = unit.guarded_until - game.loop
         return 255 * left // SHIELD_LOOPS if left > 0 else 0
-    return 1 if layer == _DENSITY else _FULL_COVERAGE
+    return 1
+
+
+@rule
+def _add_coverage(frame: Frame, unit: Unit, plane: Layers) -> None:
+    x, y, radius = to_pixels(frame, unit)
+    for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, plane.shape[0])):
+        for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, plane.shape[1])):
+            count = plane[row, column]
+            for sample in range(_SAMPLES**2):
+                dx = column + (sample % _SAMPLES + 0.5) / _SAMPLES - x
+                dy = row + (sample // _SAMPLES + 0.5) / _SAMPLES - y
+                count += dx * dx + dy * dy <= radius * radius
+            plane[row, column] = min(count, 255)
 
 
 @kernel
@@ -110,36 +126,35 @@ def _draw_units(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> None
         for level in range(LEVELS):
             for slot in range(game.count):
                 unit = game.units[slot]
-                if LEVEL[unit.kind] != level or not is_visible(game, unit):
+                if LEVEL[unit.kind] != level or not is_visible(unit):
                     continue
-                x, y, radius = disc = to_disc(frame, unit)
-                left, right = max(x - int(radius), 0), min(x + int(radius) + 1, width)
-                top, bottom = max(y - int(radius), 0), min(y + int(radius) + 1, height)
+                footprint = TRAITS[unit.kind].footprint
+                across = footprint if on_minimap and footprint else 2 * unit.radius
+                left, top, side = stamp = to_stamp(frame, unit, across)
                 for item in range(len(plan)):
                     place, layer = plan[item, 0], plan[item, 1]
-                    value = _unit_value(game, unit, layer)
-                    for row in range(top, bottom):
-                        for column in range(left, right):
-                            if covers(disc, column, row):
+                    if layer == _DENSITY_AA:
+                        _add_coverage(frame, unit, out[index, place])
+                        continue
+                    value, adds_up = _unit_value(game, unit, layer), layer == _DENSITY
+                    for row in range(max(top, 0), min(top + side, height)):
+                        for column in range(max(left, 0), min(left + side, width)):
+                            if on_minimap or covers(stamp, column, row):
                                 pixel = index, place, row, column
-                                adds_up = layer >= _DENSITY
                                 out[pixel] = min(out[pixel] + value, 255) if adds_up else value
 
 
 @rule
 def _terrain_value(game: Game, x: float, y: float, layer: int) -> int:
-    if layer == _HEIGHT:
-        return _FLAT_HEIGHT
     if layer == _EFFECTS:
         for slot in range(game.count):
             unit = game.units[slot]
             if unit.guarded_until > game.loop and distance(unit, x, y) <= SHIELD_RADIUS:
                 return layers.GUARDIAN_SHIELD_EFFECT
         return 0
-    if not (game.left <= x <= game.right and game.bottom <= y <= game.top):
-        return 0
-    cell = game.ground[int(y), int(x)]
-    return int(cell != BLOCKED if layer == _PATHABLE else cell == OPEN)
+    left, bottom, right, top = _TERRAIN
+    inside = left <= x < right and bottom <= y < top
+    return int(inside and (layer == _BUILDABLE or game.ground[int(y), int(x)] != BLOCKED))
 
 
 @kernel
@@ -159,8 +174,13 @@ def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> Non
         has_effects = False  # Looking for one costs a pass over the units at each pixel.
         for slot in range(game.count):
             has_effects |= game.units[slot].guarded_until > game.loop
+        # The camera's box, with each edge rounded down to a pixel.
         view_x = game.view_width / 2
         view_y = view_x * game.screen_height / game.screen_width
+        view_left = max(math.floor((game.camera_x - view_x - frame[0]) * frame[2]), 0)
+        view_right = min(math.floor((game.camera_x + view_x - frame[0]) * frame[2]), width)
+        view_top = math.floor((frame[1] - game.camera_y - view_y) * frame[3])
+        view_bottom = math.floor((frame[1] - game.camera_y + view_y) * frame[3])
         for row in range(height):
             y = to_world(frame, row, row)[1]
             for item in range(len(plan) if 0 <= y < MAP_SIZE else 0):
@@ -168,10 +188,10 @@ def _draw_ground(games: Games, on_minimap: bool, plan: Plan, out: Layers) -> Non
                 if layer == _VISIBILITY:
                     cells = game.vision[int(y)]
                     for column in range(left, right):
-                        line[column] = cells[int(xs[column])] if game.foggy else layers.VISIBLE
+                        line[column] = cells[int(xs[column])]
                 elif layer == _CAMERA:
-                    for column in range(left, right if abs(y - game.camera_y) < view_y else left):
-                        line[column] = abs(xs[column] - game.camera_x) < view_x
+                    for column in range(view_left, view_right):
+                        line[column] = view_top <= row < view_bottom
                 elif has_effects or layer != _EFFECTS:
                     for column in range(left, right):
                         line[column] = _terrain_value(game, xs[column], y, layer)

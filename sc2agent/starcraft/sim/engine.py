@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sc2agent.core.game_batch import Flags
-from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
+from sc2agent.starcraft.engine import SIMULATOR_RULES_VERSION, Calls, Engine, Interface, Layers
 from sc2agent.starcraft.minigames import Minigame
 from sc2agent.starcraft.sim.drawing import draw
 from sc2agent.starcraft.sim.world import World
@@ -15,6 +15,7 @@ from sc2agent.starcraft.sim.world import World
 
 class SimEngine(Engine):
     label = "simulator"
+    rules_version = SIMULATOR_RULES_VERSION
 
     def __init__(self, minigame: Minigame, num_games: int, interface: Interface) -> None:
         screen, minimap, _ = interface

@@ -27,6 +27,7 @@ class Kind(NamedTuple):
     flying: bool = False
     hallucination: bool = False
     targetable: bool = True
+    invulnerable: bool = False
     acceleration: float = 1000.0
     regeneration: float = 0.0
     regeneration_delay: float = 0.0
@@ -39,6 +40,8 @@ class Kind(NamedTuple):
     cooldown: float = 1.0
     damage_point: float = 0.167
     """The time from the start of an attack to its shot."""
+    backswing: float = 0.5
+    """The time after a shot in which the unit moves only if it is told to."""
     hits_air: bool = False
     missile_speed: float = 0.0
     blast_radius: float = 0.0
@@ -69,13 +72,15 @@ _ZERG_REGENERATION = 0.2734
 KINDS = (
     Kind(0, 0, card=0, targetable=False),
     Kind(Type.Marine, 0.375, 45, 2.25, light=True, damage=6, range=5, scan_range=5.5,
-         cooldown=0.8608, damage_point=0.05, hits_air=True, cost=50, build_loops=400, supply=1),
-    Kind(Type.SCV, 0.375, 45, 2.8125, sight=8, light=True, acceleration=2.5, cost=50,
-         build_loops=272, supply=1, card=_MOBILE | card("Harvest", "Build")),
+         cooldown=0.8608, damage_point=0.05, backswing=0.75, hits_air=True,
+         cost=50, build_loops=400, supply=1),
+    Kind(Type.SCV, 0.375, 45, 2.8125, sight=8, light=True, acceleration=2.5,
+         damage=5, range=0.1, cooldown=1.5,
+         cost=50, build_loops=272, supply=1, card=_MOBILE | card("Harvest", "Build")),
     Kind(Type.Hellion, 0.625, 90, 4.25, sight=10, light=True, damage=8, light_bonus=6, range=5,
-         scan_range=5.5, cooldown=2.5, damage_point=0.25, flame_length=6.5),
+         scan_range=5.5, cooldown=2.5, damage_point=0.25, backswing=0.75, flame_length=6.5),
     Kind(Type.Reaper, 0.375, 60, 3.75, light=True, regeneration=2, regeneration_delay=10,
-         damage=4, hits=2, range=5, scan_range=5.5, cooldown=1.1, damage_point=0),
+         damage=4, hits=2, range=5, scan_range=5.5, cooldown=1.1, damage_point=0, backswing=0.75),
     Kind(Type.Zergling, 0.375, 35, 2.9531, sight=8, light=True, regeneration=_ZERG_REGENERATION,
          damage=5, range=0.1, cooldown=0.696),
     Kind(Type.Baneling, 0.375, 30, 2.5, sight=8, regeneration=_ZERG_REGENERATION,
@@ -102,8 +107,9 @@ KINDS = (
     _structure(Type.Refinery, 1.6875, 500, 3, cost=75, loops=480),
     _structure(Type.Barracks, 1.8125, 1000, 3, cost=150, loops=1040)._replace(
         card=card("Smart", "Rally_Units", "Train_Marine", "Cancel")),
-    Kind(Type.MineralField, 1.125, 10000, footprint=2, footprint_height=1, card=0),
-    Kind(Type.VespeneGeyser, 1.5, 10000, footprint=3, card=0),
+    Kind(Type.MineralField, 1.125, 10000, footprint=2, footprint_height=1, invulnerable=True,
+         card=0),
+    Kind(Type.VespeneGeyser, 1.5, 10000, footprint=3, invulnerable=True, card=0),
     Kind(Type.Beacon, 1.875, 25, card=0, targetable=False),
     Kind(Type.MineralShard, 0.5, 10, card=0, targetable=False),
 )

@@ -31,7 +31,7 @@ def follow_orders(game: Game) -> None:
     """Carries out Move, Patrol, Stop, Hold Position and the walking in Attack."""
     for slot in range(game.count):
         unit = game.units[slot]
-        unit.pace, unit.anchored = 0.0, False
+        unit.pace, unit.anchored, unit.was_anchored = 0.0, False, unit.anchored
         while unit.num_orders:
             order = unit.orders[0]
             is_last = unit.num_orders == 1
@@ -117,6 +117,7 @@ def move_units(game: Game) -> None:
                 share = (left if left < unit.pace else unit.pace) / length
                 unit.x += dx * share
                 unit.y += dy * share
+                unit.facing_x, unit.facing_y = dx / length, dy / length
         elif not unit.restless:
             continue
         unit.restless = False

@@ -85,7 +85,8 @@ def steer(game: Game) -> None:
             stale = (unit.planned_x, unit.planned_y) != (unit.goal_x, unit.goal_y)
             at_corner = distance(unit, unit.way_x, unit.way_y) <= ARRIVED
             if (stale or at_corner) and not _plan(game, unit):
-                finish_order(game, unit)
+                if unit.num_orders:
+                    finish_order(game, unit)
                 unit.pace = 0.0
             elif (unit.way_x, unit.way_y) != (unit.goal_x, unit.goal_y):
                 unit.goal_x, unit.goal_y, unit.reach = unit.way_x, unit.way_y, 0.0

@@ -1,6 +1,9 @@
 """Where structures may stand, and where new units appear."""
 
+import itertools
 import math
+
+import numpy as np
 
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import COMMAND_CENTER, TRAITS
@@ -12,10 +15,15 @@ type Box = tuple[float, float, float, float]
 
 _RESOURCE_CLEARANCE = 3
 """The cells that must lie between a Command Center and a resource."""
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SPIRAL_POINTS = 4000
-_SPIRAL_PITCH, _SPIRAL_FLARE = 0.07, 1e-6
-"""The spiral starts dense, so that groups pack tightly, and flares to get out of a crowd."""
+_LATTICE = np.array(
+    sorted(
+        itertools.product(range(-16, 17), repeat=2),
+        key=lambda step: (math.hypot(*step), math.atan2(step[0], -step[1]) % math.tau),
+    ),
+    float,
+)
+"""Steps from a point, nearest first, and then anticlockwise from the south."""
+_TOUCHING = -1e-6
 
 
 @rule
@@ -27,10 +35,9 @@ def snap(kind: int, x: float, y: float) -> tuple[float, float]:
 
 @rule
 def can_place(game: Game, kind: int, x: float, y: float) -> bool:
+    """Only its centre need be in the playable area."""
     half = TRAITS[kind].footprint / 2
-    if not (
-        game.left + half <= x <= game.right - half and game.bottom + half <= y <= game.top - half
-    ):
+    if not (game.left <= x <= game.right and game.bottom <= y <= game.top):
         return False
     for row in range(int(y - half), int(y + half)):
         for column in range(int(x - half), int(x + half)):
@@ -65,17 +72,17 @@ def mark_footprint(game: Game, slot: int, state: int) -> None:
 
 @rule
 def spawn_near(game: Game, kind: int, owner: int, x: float, y: float) -> int:
-    """Makes a unit at the first free spot on a spiral out from a point."""
+    """Makes a unit at the first free spot of a square grid about a point, as wide as the unit."""
     slot = spawn(game, kind, owner, x, y)
     unit = game.units[slot]
-    for turn in range(_SPIRAL_POINTS):
-        radius = _SPIRAL_PITCH * math.sqrt(turn) + _SPIRAL_FLARE * turn**2
-        angle = _GOLDEN_ANGLE * turn
-        unit.x, unit.y = clamp(game, x + radius * math.cos(angle), y + radius * math.sin(angle))
+    for turn in range(len(_LATTICE)):
+        east, north = 2 * unit.radius * _LATTICE[turn, 0], 2 * unit.radius * _LATTICE[turn, 1]
+        unit.x, unit.y = clamp(game, x + east, y + north)
         free = game.ground[int(unit.y), int(unit.x)] != BLOCKED
         for index in range(game.count):
             other = game.units[index]
-            if not free or (unit.solid and other.solid and index != slot and gap(unit, other) < 0):
+            collides = unit.solid and other.solid and index != slot
+            if not free or (collides and gap(unit, other) < _TOUCHING):
                 free = False
                 break
         if free:

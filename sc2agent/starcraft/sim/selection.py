@@ -103,6 +103,13 @@ def select_army(game: Game, add: int) -> None:
 
 
 @rule
+def preselect(game: Game) -> None:
+    """A map selects the army as it starts, but that arrives only after the first observation."""
+    if game.loop == 0:
+        select_army(game, _ADD)
+
+
+@rule
 def select_idle_worker(game: Game, act: int) -> None:
     """`act` is select the next, add the next, select all, or add all."""
     start = 0

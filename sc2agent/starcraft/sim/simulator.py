@@ -82,7 +82,7 @@ def _point_camera(games: Games, x: float, y: float) -> None:
 @kernel
 def _inspect(games: Games, slot: int) -> tuple[bool, bool]:
     game = games[0]
-    return is_visible(game, game.units[slot]), is_shielded(game, game.units[slot])
+    return is_visible(game.units[slot]), is_shielded(game, game.units[slot])
 
 
 class Simulator:
@@ -301,7 +301,7 @@ class Simulator:
             abs(x - camera_x) < half + kind.radius
             and abs(y - camera_y) < half * height / width + kind.radius
         )
-        facing = math.atan2(unit["goal_y"] - y, unit["goal_x"] - x) if unit["goal_x"] else 0.0
+        facing = math.atan2(unit["facing_y"], unit["facing_x"])
         assigned, ideal = self._harvesters(slot)
         is_field = unit["kind"] == kinds.MINERAL_FIELD
         return Unit(

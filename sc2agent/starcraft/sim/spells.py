@@ -65,10 +65,12 @@ def _cast(game: Game, sentry: Unit, spell: int, x: float, y: float) -> None:
 
 @rule
 def cast_spells(game: Game) -> None:
-    """Restores energy, and carries out the orders that are spells."""
+    """Restores energy, ends what has expired, and carries out the orders that are spells."""
     for slot in range(game.count):
         unit = game.units[slot]
         unit.energy = min(unit.energy + _ENERGY_PER_LOOP, TRAITS[unit.kind].energy)
+        if 0 < unit.expires_at <= game.loop:
+            unit.health = 0.0
         order = unit.orders[0]
         if not unit.num_orders or not SPELLS >> order.ability & 1:
             continue

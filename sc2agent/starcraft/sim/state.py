@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from sc2agent.core.rng import uniform
-from sc2agent.starcraft.layers import VISIBLE
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE
 from sc2agent.starcraft.sim.abilities import STOP
 from sc2agent.starcraft.sim.jit import code, rule
@@ -20,6 +19,7 @@ type Order = Any
 MAX_UNITS = 320  # more than the minerals on any map can pay for
 MAX_ARMY = 200  # where waves add units without end, the player's are held to this
 MAX_ORDERS = 32
+MAX_MISSILES = 8  # in flight at once; only Roaches fire them
 NOBODY = code(-1)
 
 PLAYER, ENEMY, NEUTRAL = code(1), code(2), code(16)
@@ -45,25 +45,35 @@ ORDER = _record(
     ("x y", float),
 )
 
+MISSILE = _record(("kind shooter shooter_tag target target_tag lands_at", int))
+
 UNIT = _record(
     ("kind owner", int),  # a slot whose kind is NOTHING is free
     ("x y radius", float),
     ("solid", bool),  # collides with other solid units
     ("restless", bool),  # moved since its collisions were last resolved
     ("anchored", bool),  # stands its ground when friends push
+    ("was_anchored", bool),  # in the loop before, which every unit's turn can rely on
     ("inside", bool),  # in a Refinery
     ("engaged", bool),  # left its post to fight
+    ("leashed", bool),  # chased too far, and ignores enemies on its way back
+    ("fogged", bool),  # out of the player's sight
     ("num_orders groups tag", int),
     ("pace goal_x goal_y reach", float),  # this loop's stride, towards within `reach` of a goal
+    ("side", int),  # 1 or -1 while it walks round others to the left or right
     ("post_x post_y", float),  # where its last order ended
+    ("facing_x facing_y", float),  # a vector of length 1
     ("health shield energy cooldown", float),
-    ("target next_scan fires_at hurt_at", int),  # times are game loops
-    ("missile_target missile_lands_at guarded_until expires_at", int),
+    (
+        "target next_scan fires_at recovers_at reacts_at hurt_at next_call",
+        int,
+    ),  # times are game loops
+    ("guarded_until expires_at", int),
     ("speed way_x way_y planned_x planned_y", float),  # a path's next corner, and its goal
     ("work_left", int),  # loops of construction
     ("queued training_left", int),  # units in production; 0 loops left means not begun
     ("contents miner", int),  # of a resource; a builder is also a site's `miner`
-    ("cargo_minerals cargo_gas busy_until base", int),  # of a worker, whose `target` is its job
+    ("cargo_minerals cargo_gas busy_until job base", int),  # of a worker
     ("rally", ORDER),
     ("orders", ORDER, (MAX_ORDERS,)),
 )
@@ -77,13 +87,16 @@ _SETTINGS = (
 )
 GAME = _record(
     *_SETTINGS,
-    ("loop score count", int),  # units live in the first `count` slots
+    ("loop score count launches", int),  # units live in the first `count` slots
     ("camera_x camera_y", float),
     ("foggy", bool),
-    ("kill_reward loss_penalty recruits", int),
+    ("feuding", bool),  # a unit has been told to attack another
+    ("lost", bool),  # by a rule of the map's own
+    ("kill_reward loss_penalty resource_reward marine_reward recruits", int),
     ("minerals vespene collected_minerals collected_vespene spent_minerals", int),
-    ("supply_used supply_provided depots marines_trained", int),
+    ("supply_used supply_provided depots", int),
     ("cards", int, (len(KINDS),)),
+    ("missiles", MISSILE, (MAX_MISSILES,)),
     ("units", UNIT, (MAX_UNITS,)),
     ("ground vision", np.uint8, (MAP_SIZE, MAP_SIZE)),  # indexed [y, x]
 )
@@ -91,8 +104,9 @@ EPISODE_BYTES = slice(_record(*_SETTINGS).itemsize, None)
 """The part of a game that a restart wipes."""
 
 _BLANK = np.zeros(1, UNIT)
-for _reference in ("target", "missile_target", "miner", "base"):
+for _reference in ("target", "miner", "job", "base"):
     _BLANK[_reference] = NOBODY
+_BLANK["facing_y"] = -1.0
 _BLANK["rally"]["ability"] = STOP
 _BLANK["rally"]["target"] = NOBODY
 
@@ -137,12 +151,8 @@ def clamp(game: Game, x: float, y: float) -> tuple[float, float]:
 
 
 @rule
-def is_visible(game: Game, unit: Unit) -> bool:
-    if unit.kind == NOTHING or unit.inside:
-        return False
-    return (
-        not game.foggy or unit.owner == PLAYER or game.vision[int(unit.y), int(unit.x)] == VISIBLE
-    )
+def is_visible(unit: Unit) -> bool:
+    return not (unit.kind == NOTHING or unit.inside or unit.fogged)
 
 
 @rule
@@ -160,11 +170,19 @@ def spawn(game: Game, kind: int, owner: int, x: float, y: float) -> int:
     unit.x, unit.y = clamp(game, x, y)
     unit.post_x, unit.post_y = unit.x, unit.y
     unit.radius, unit.health, unit.shield = traits.radius, traits.health, traits.shield
-    unit.restless = traits.speed > 0
+    unit.restless, unit.fogged = traits.speed > 0, game.foggy and owner != PLAYER
     unit.solid = (unit.restless and not traits.flying) or kind == FIELD_OF_FORCE
     if owner == PLAYER:
         game.supply_used += traits.supply
     return slot
+
+
+@rule
+def aim_at(unit: Unit, target: int) -> None:
+    """Changes a unit's target. A shot that was being prepared is dropped, and costs nothing."""
+    if unit.fires_at:
+        unit.cooldown = 0.0
+    unit.target, unit.fires_at = target, 0
 
 
 @rule
@@ -173,13 +191,19 @@ def remove(game: Game, slot: int) -> None:
     gone = game.units[slot]
     if gone.owner == PLAYER:
         game.supply_used -= TRAITS[gone.kind].supply
+    for place in range(gone.num_orders):
+        spend(game, -gone.orders[place].deposit)
     game.units[slot] = _BLANK[0]
     for index in range(game.count):
         unit = game.units[index]
         if unit.target == slot:
-            unit.target, unit.fires_at = NOBODY, 0
-        if unit.missile_target == slot:
-            unit.missile_target = NOBODY
+            aim_at(unit, NOBODY)
+        if unit.job == slot:
+            unit.job, unit.inside, unit.busy_until = NOBODY, False, 0
+        if unit.miner == slot:
+            unit.miner = NOBODY
+        if unit.base == slot:
+            unit.base = NOBODY
         if unit.rally.target == slot:
             unit.rally.ability, unit.rally.target = STOP, NOBODY
         for place in range(unit.num_orders):

@@ -10,9 +10,11 @@ from sc2agent.starcraft.sim.state import NOBODY, Game, Unit, is_visible
 type Frame = tuple[float, float, float, float]
 """The world x and y of a surface's top left corner, and its pixels per unit along each."""
 
-type Disc = tuple[int, int, float]
-"""A unit as the game draws it: about the pixel that holds its centre, with a radius in pixels."""
-_DISC_MARGIN = 0.15
+type Stamp = tuple[int, int, int]
+"""A unit as the game draws it: the left, top and side of a square of whole pixels.
+
+On the screen it is the disc inside that square. On the minimap it is the whole square.
+"""
 
 LEVELS = 4
 LEVEL = (
@@ -47,14 +49,17 @@ def to_pixels(frame: Frame, unit: Unit) -> tuple[float, float, float]:
 
 
 @rule
-def to_disc(frame: Frame, unit: Unit) -> Disc:
-    x, y, radius = to_pixels(frame, unit)
-    return math.floor(x), math.floor(y), radius + _DISC_MARGIN
+def to_stamp(frame: Frame, unit: Unit, width: float) -> Stamp:
+    x, y, _ = to_pixels(frame, unit)
+    side = max(int(width * frame[2] + 0.5), 1)
+    return math.floor(x - side / 2 + 0.5), math.floor(y - side / 2 + 0.5), side
 
 
 @rule
-def covers(disc: Disc, column: int, row: int) -> bool:
-    return (column - disc[0]) ** 2 + (row - disc[1]) ** 2 <= disc[2] ** 2
+def covers(stamp: Stamp, column: int, row: int) -> bool:
+    """Whether a pixel lies on the stamp's disc."""
+    left, top, side = stamp
+    return (2 * (column - left) + 1 - side) ** 2 + (2 * (row - top) + 1 - side) ** 2 <= side**2
 
 
 @rule
@@ -64,6 +69,7 @@ def unit_at(game: Game, frame: Frame, column: int, row: int) -> int:
     for slot in range(game.count):
         unit = game.units[slot]
         on_top = TRAITS[unit.kind].targetable and LEVEL[unit.kind] >= level
-        if on_top and is_visible(game, unit) and covers(to_disc(frame, unit), column, row):
+        stamp = to_stamp(frame, unit, 2 * unit.radius)
+        if on_top and is_visible(unit) and covers(stamp, column, row):
             found, level = slot, LEVEL[unit.kind]
     return found

@@ -3,32 +3,42 @@
 import math
 
 from sc2agent.starcraft.layers import EXPLORED, HIDDEN, VISIBLE
-from sc2agent.starcraft.minigames import MAP_SIZE
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import TRAITS
-from sc2agent.starcraft.sim.state import PLAYER, SELECTED, Game, is_visible
+from sc2agent.starcraft.sim.state import PLAYER, SELECTED, Game, Unit
 
 _UPDATE_LOOPS = 4
 
 
 @rule
+def _touches_light(game: Game, unit: Unit) -> bool:
+    for row in range(int(unit.y - unit.radius), int(unit.y + unit.radius) + 1):
+        for column in range(int(unit.x - unit.radius), int(unit.x + unit.radius) + 1):
+            if game.vision[row, column] == VISIBLE:
+                return True
+    return False
+
+
+@rule
 def update_vision(game: Game) -> None:
-    """Every few loops, lights the cells in sight of the player's units and dims the others."""
+    """Every few loops, lights a disc about the cell of each of the player's units."""
     if game.loop % _UPDATE_LOOPS:
         return
     vision = game.vision
-    for row in range(MAP_SIZE):
-        for column in range(MAP_SIZE):
+    left, bottom, right, top = int(game.left), int(game.bottom), int(game.right), int(game.top)
+    for row in range(bottom, top):
+        for column in range(left, right):
             vision[row, column] = EXPLORED if vision[row, column] else HIDDEN
     for slot in range(game.count):
         unit = game.units[slot]
         if unit.owner != PLAYER:
             continue
-        sight = TRAITS[unit.kind].sight
-        for row in range(max(int(unit.y - sight), 0), min(int(unit.y + sight) + 1, MAP_SIZE)):
-            half_chord = math.sqrt(max(sight**2 - (row + 0.5 - unit.y) ** 2, 0.0))
-            left, right = round(unit.x - half_chord), round(unit.x + half_chord)
-            vision[row, max(left, 0) : right] = VISIBLE
+        x, y, radius = int(unit.x), int(unit.y), TRAITS[unit.kind].sight + 0.5
+        for row in range(max(y - int(radius), bottom), min(y + int(radius) + 1, top)):
+            half_chord = int(math.sqrt(radius**2 - (row - y) ** 2))
+            vision[row, max(x - half_chord, left) : min(x + half_chord + 1, right)] = VISIBLE
     for slot in range(game.count):
-        if not is_visible(game, game.units[slot]):
-            game.units[slot].groups &= ~SELECTED
+        unit = game.units[slot]
+        unit.fogged = unit.owner != PLAYER and not _touches_light(game, unit)
+        if unit.fogged:
+            unit.groups &= ~SELECTED

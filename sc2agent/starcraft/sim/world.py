@@ -10,6 +10,7 @@ from sc2agent.core.game_batch import Flags
 from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.core.rng import stream_from_seed
 from sc2agent.starcraft.engine import Calls, Layers, Status
+from sc2agent.starcraft.layers import VISIBLE
 from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
 from sc2agent.starcraft.sim.calls import make_calls, report
 from sc2agent.starcraft.sim.drawing import draw
@@ -68,7 +69,10 @@ class World:
         game = self.games[index]
         game["episode"] += 1
         game["camera_x"], game["camera_y"] = self.minigame.camera
-        game["cards"] = self._cards
+        game["cards"], game["foggy"] = self._cards, self._rules.foggy
+        if not self._rules.foggy:
+            left, bottom, right, top = map(round, self.minigame.playable)
+            game["vision"][bottom:top, left:right] = VISIBLE
         self._rules.start(self.games, index)
 
     def call(self, calls: Calls, active: Flags) -> Flags:

@@ -132,7 +132,8 @@ def test_the_minimap_shows_unit_types_only_on_request(game, allowed):
 
 
 def test_panels_groups_and_last_actions(game):
-    observation = game.start("DefeatRoaches")
+    assert sorted(game.start("DefeatRoaches").available_actions) == [0, 1, 2, 3, 4, 7]
+    observation = game.act(FUNCTIONS.no_op(), loops=1)
     assert observation.multi_select.tolist() == [[48, 1, 45, 0, 0, 0, 0]] * 9
     game.act(FUNCTIONS.select_control_group("set", 4), loops=1)
     observation = game.act(FUNCTIONS.select_unit("select", 2), loops=1)
@@ -175,6 +176,7 @@ def test_pysc2s_random_agent_can_send_all_that_it_is_offered(game, viewer, name)
 
 def test_bad_actions_fail_without_harm(game, capsys):
     game.start("DefeatRoaches")
+    game.act(FUNCTIONS.no_op())
     commands = [
         {"ability_id": 3674, "target_screen_coord": {"x": 48, "y": 0}},
         {"ability_id": 3675},
@@ -212,6 +214,11 @@ def test_what_cannot_be_simulated_is_refused_clearly(game, ask, message):
     assert response.error or getattr(response, response.WhichOneof("response")).HasField("error")
     assert message in str(response)
     assert response.status == sc2api_pb2.init_game
+
+
+def test_a_bot_may_sit_beside_the_agent(game):
+    players = [PLAYER, {"type": sc2api_pb2.Computer}]
+    assert game.create("DefeatRoaches", player_setup=players).status == sc2api_pb2.init_game
 
 
 def test_garbage_is_an_error_and_not_a_crash(game):

@@ -52,6 +52,67 @@ def test_a_marine_fires_once_per_cooldown_plus_the_random_delay(field):
     assert 1900 / shots == pytest.approx(0.8608 * 16 + 0.5, abs=0.25)
 
 
+def test_a_roach_spits_as_often_as_in_a_real_replay(field):
+    """One Roach's kills in consecutive attacks lie 31 to 34 loops apart, and 32.6 on average."""
+    marine = field.add(MARINE, 30, 28, cooldown=NEVER)
+    field.add(ROACH, 34, 28)
+    times = []
+    for _ in range(55):
+        marine["health"] = 45
+        first_wound(field, marine)
+        times.append(field.game_loop)
+    assert set(np.diff(times)) <= {30, 31, 32, 33, 34}
+    assert np.diff(times).mean() == pytest.approx(32.6, abs=0.4)
+
+
+def test_a_missile_lands_on_time_after_its_roach_has_died(field):
+    marine, roach = field.add(MARINE, 30, 28, cooldown=NEVER), field.add(ROACH, 34, 28)
+    field.add(ROACH, 44, 36)
+    field.loops_until(lambda: field.game["launches"])
+    roach["health"] = 0
+    assert field.loops_until(lambda: marine["health"] == 29) == 4  # 4 units at 18.75 a second
+
+
+@pytest.mark.parametrize(("facing", "loops"), [(1, 1), (-1, 3)])
+def test_a_marine_turns_before_it_fires(field, facing, loops):
+    marine = field.add(MARINE, 30, 28, facing_x=facing, facing_y=0)
+    roach = field.add(ROACH, 35, 28)
+    field.order(ATTACK, marine, at=roach)
+    assert field.loops_until(lambda: roach["health"] < 145) == loops
+
+
+@pytest.mark.parametrize(("told", "loops"), [(False, 12), (True, 1)])
+def test_only_an_order_cuts_the_backswing_short(field, told, loops):
+    marine = field.add(MARINE, 25, 28)
+    roach = field.add(ROACH, 30, 28, health=1)
+    field.add(ROACH, 44, 20)
+    field.order(ATTACK, marine, at=(25, 35))
+    field.loops_until(lambda: roach["kind"] != ROACH)
+    if told:
+        field.order(MOVE, marine, at=(25, 35))
+    assert field.loops_until(lambda: marine["y"] > 28) == loops
+
+
+def test_a_marine_walks_round_friends_who_are_firing(field):
+    wall = [field.add(MARINE, 30, y) for y in (27.25, 28, 28.75)]
+    late = field.add(MARINE, 28, 28.1)
+    roach = field.add(ROACH, 35.8, 28, reacts_at=NEVER, next_call=NEVER, target=0)
+    field.order(ATTACK, *wall, late, at=roach)
+    field.loops_until(lambda: late["cooldown"] > 0, limit=32)
+    assert [marine["x"] for marine in wall] == [30] * 3
+
+
+def test_a_chase_ends_at_the_leash(stage):
+    sim = stage("FindAndDefeatZerglings").clear()
+    marine, roach = sim.add(MARINE, 18, 28), sim.add(ROACH, 12.3, 28)
+    sim.advance(4)
+    sim.order(MOVE, marine, at=(54, 28))
+    sim.loops_until(lambda: roach["leashed"])
+    assert roach["x"] == pytest.approx(12.3 + 21, abs=0.2)
+    sim.advance(200)
+    assert roach["x"] == pytest.approx(12.3, abs=0.5)
+
+
 def test_three_roach_hits_kill_a_marine_and_end_the_game(field):
     marine = field.add(MARINE, 30, 28, cooldown=NEVER)
     field.add(ROACH, 34, 28)
@@ -63,7 +124,7 @@ def test_three_roach_hits_kill_a_marine_and_end_the_game(field):
 def test_the_nearest_enemy_is_acquired_unless_another_is_ordered(field):
     marine = field.add(MARINE, 30, 28)
     far, near = field.add(ROACH, 34.5, 28), field.add(ROACH, 27, 28)
-    field.advance(4)
+    field.advance(8)
     assert near["health"] < far["health"] == 145
     field.order(ATTACK, marine, at=far)
     field.advance(20)
@@ -79,13 +140,25 @@ def test_a_moving_marine_holds_its_fire(field):
 
 def test_enemies_stand_until_they_or_a_neighbour_are_attacked(field):
     marine = field.add(MARINE, 23, 28)
-    victim, neighbour, stranger = (field.add(ROACH, x, 28) for x in (36, 38, 43))
+    victim, neighbour, stranger = (field.add(ROACH, 36, y) for y in (28, 32.4, 23.4))
     field.advance(100)
     assert victim["x"] == 36
     field.order(ATTACK, marine, at=victim)
     field.advance(70)
-    assert neighbour["x"] < 38
-    assert stranger["x"] == 43
+    assert neighbour["x"] < 36
+    assert stranger["x"] == 36
+
+
+def test_marines_can_shoot_each_other_among_the_shards(stage):
+    sim = stage("CollectMineralShards")
+    victim, shooter = sim.all_of(MARINE)
+    sim.order(ATTACK, shooter, at=victim)
+    sim.loops_until(lambda: sim.player()[8] == 1)
+    assert sim.score * 100 == sim.player()[1]
+    while sim.score < 25:
+        shooter["x"], shooter["y"] = sim.all_of(kinds.SHARD)[0][["x", "y"]]
+        sim.advance(3)
+    assert len(sim.all_of(kinds.SHARD)) == 40 - sim.score
 
 
 def test_a_zergling_catches_a_fleeing_marine(field):
@@ -146,6 +219,16 @@ def test_one_sentry_casts_and_its_hallucinations_cost_points_when_they_expire(ic
     assert [round(tired["energy"]), rested["energy"], ice.player()[8]] == [100, 125, 4]
     assert ice.loops_until(lambda: ice.player()[8] == 2) == 60 * 16
     assert ice.score == -10
+
+
+@pytest.mark.parametrize("sentries", [1, 2])
+def test_any_death_beside_the_last_sentry_loses_hallucinice(ice, sentries):
+    for number in range(sentries):
+        sentry = ice.add(SENTRY, 26 + number, 22, energy=75)
+    ice.add(HELLION, 38, 33)
+    ice.order(ARCHON, sentry)
+    ice.loops_until(lambda: ice.score)
+    assert (ice.score, ice.ended) == (-5, sentries == 1)
 
 
 @pytest.mark.parametrize(("spell", "wound"), [(ARCHON, 16), (PHOENIX, 0)])

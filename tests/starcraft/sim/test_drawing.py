@@ -17,6 +17,7 @@ def test_at_32_px_the_beacon_and_marine_look_as_in_a_frame_of_the_real_game(seed
 def test_a_click_targets_the_centre_of_its_pixel():
     """A real replay at 84 px holds the target (36.2856, 35.1428)."""
     sim = Simulator("DefeatRoaches", 0)
+    sim.advance(1)
     sim.command(16, screen=(53, 6))
     assert sim.selection()[0].orders[0].point == pytest.approx((36.2856, 35.1428), abs=1e-3)
 
@@ -40,11 +41,60 @@ def test_layers_hold_pysc2s_values_with_north_at_the_top(stage):
         "creep": (0, 0),
     }
     assert {name: (screen[name][11, 12], screen[name][59, 76]) for name in expected} == expected
-    assert screen["pathable"].sum() == 22 * 16 * 4**2
 
     minimap = dict(zip(MINIMAP_LAYERS, sim.layers("minimap", MINIMAP_LAYERS), strict=True))
     assert np.argwhere(minimap["player_relative"]).tolist() == [[29, 24], [41, 40]]
-    assert minimap["camera"].sum() == 24 * 24
+
+
+def box(layer):
+    """The top, bottom, left and right of what is lit, if that is a full rectangle."""
+    rows, columns = np.nonzero(layer)
+    assert len(rows) == (np.ptp(rows) + 1) * (np.ptp(columns) + 1)
+    return rows.min(), rows.max(), columns.min(), columns.max()
+
+
+@pytest.mark.parametrize(
+    ("surface", "size", "name", "expected"),
+    [
+        # A MoveToBeacon observation in E-tanok/ReinforcementLearning_starcraft_2_pysc2
+        ("screen", 32, "visibility_map", (1, 22, 1, 30)),
+        ("minimap", 32, "visibility_map", (14, 21, 11, 21)),
+        ("minimap", 32, "camera", (13, 24, 10, 21)),
+        # Plots in the notebooks of nicoladainese96/SC2-RL
+        ("screen", 64, "visibility_map", (3, 44, 3, 60)),
+        ("screen", 64, "pathable", (0, 63, 0, 63)),
+        ("screen", 64, "buildable", (0, 63, 0, 63)),
+        ("minimap", 64, "camera", (27, 50, 21, 44)),
+        ("minimap", 64, "pathable", (20, 54, 11, 53)),
+    ],
+)
+def test_the_ground_looks_as_in_the_real_game(surface, size, name, expected):
+    sim = Simulator("MoveToBeacon", 0, (size, size), (size, size))
+    layer, height = sim.layers(surface, [name, "height_map"])
+    assert box(layer) == expected
+    assert not height.any()
+
+
+def test_structures_block_paths_but_leave_the_ground_buildable():
+    pathable, buildable = Simulator("BuildMarines", 0).layers("minimap", ["pathable", "buildable"])
+    assert buildable.sum() - pathable.sum() == 21 + 8 * 2
+    assert box(buildable) == (20, 54, 11, 53)
+
+
+def test_the_hunt_opens_as_in_a_plot_of_the_real_game():
+    """From the same notebooks."""
+    sim = Simulator("FindAndDefeatZerglings", 0, (64, 64))
+    marines = sim.layers("screen", ["player_relative"])[0] == 1
+    assert box(marines[:23]) == (20, 21, 31, 32)
+    assert box(marines[23:, :32]) == (1, 2, 29, 30)
+    assert box(sim.layers("minimap", ["visibility_map"])[0][25:26]) == (0, 0, 29, 35)
+
+
+def test_smooth_density_is_the_share_of_each_pixel_that_is_covered():
+    """The beacon sums to 316 sixteenths in the MoveToBeacon observation, and the Marine to 11."""
+    density = Simulator("MoveToBeacon", 0, (32, 32)).layers("screen", ["unit_density_aa"])[0]
+    assert density.sum() == pytest.approx(316 + 11, abs=5)
+    assert density.max() == 16
 
 
 def test_density_counts_units_that_overlap(stage):
@@ -57,4 +107,4 @@ def test_density_counts_units_that_overlap(stage):
 def test_a_wide_screen_keeps_its_pixels_square():
     sim = Simulator("CollectMineralsAndGas", 0, screen=(96, 64))
     rows, columns = np.nonzero(sim.layers("screen", ["unit_type"])[0] == 18)
-    assert np.ptp(rows) == np.ptp(columns) == 22
+    assert np.ptp(rows) == np.ptp(columns) == 21

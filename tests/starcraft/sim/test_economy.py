@@ -12,7 +12,7 @@ from sc2agent.starcraft.sim.kinds import (
 )
 from sc2agent.starcraft.sim.state import BLOCKED
 
-SMART, STOP, MOVE, GATHER, RETURN, CANCEL = 1, 4, 16, 295, 296, 306
+SMART, STOP, MOVE, ATTACK, GATHER, RETURN, CANCEL = 1, 4, 16, 23, 295, 296, 306
 BUILD_BASE, BUILD_DEPOT, BUILD_REFINERY, BUILD_BARRACKS = 318, 319, 320, 321
 TRAIN_SCV, TRAIN_MARINE = 524, 560
 
@@ -90,7 +90,7 @@ def test_a_depot_snaps_to_the_grid_takes_its_time_and_adds_supply(base):
     ("ability", "site"),
     [
         (BUILD_DEPOT, (30, 28)),  # on the Command Center
-        (BUILD_DEPOT, (33, 19)),  # over the edge
+        (BUILD_DEPOT, (33, 18)),  # centred outside the playable area
         (BUILD_BASE, (38.5, 28.5)),  # too near the minerals
         (BUILD_BARRACKS, (35, 22)),  # before any Depot
     ],
@@ -98,6 +98,12 @@ def test_a_depot_snaps_to_the_grid_takes_its_time_and_adds_supply(base):
 def test_a_refused_building_costs_nothing(base, ability, site):
     assert not base.order(ability, base.worker, at=site)
     assert (base.player()[1], base.worker["num_orders"]) == (1000, 0)
+
+
+def test_a_building_may_overhang_the_playable_area(base):
+    """As in a replay in aidanbean/sc2-ai."""
+    depot, _ = build(base, BUILD_DEPOT, SUPPLY_DEPOT, (32.746, 18.809))
+    assert (depot["x"], depot["y"]) == (33, 19)
 
 
 def test_a_second_command_center_fits_by_the_far_fields(base):
@@ -125,6 +131,7 @@ def test_another_worker_can_finish_an_abandoned_building(base):
 def test_training_queues_five_and_stalls_without_supply(base):
     assert [base.order(TRAIN_SCV, base.centre) for _ in range(6)] == [True] * 5 + [False]
     assert base.loops_until(lambda: len(base.all_of(SCV)) == 13) == 272
+    assert base.loops_until(lambda: len(base.all_of(SCV)) == 14) == 271
     base.advance(2000)
     assert (len(base.all_of(SCV)), base.player()[3:5], base.centre["queued"]) == (15, [15, 15], 2)
     assert base.order(CANCEL, base.centre)
@@ -137,9 +144,63 @@ def test_a_marine_scores_on_build_marines(stage):
     assert not sim.order(MOVE, sim.worker, at=(35, 22))  # the map cuts it from the card
     build(sim, BUILD_DEPOT, SUPPLY_DEPOT, (35, 21))
     barracks, loops = build(sim, BUILD_BARRACKS, BARRACKS, (38.5, 28.5))
-    sim.order(TRAIN_MARINE, barracks)
+    for _ in range(2):
+        sim.order(TRAIN_MARINE, barracks)
     assert (loops, sim.loops_until(lambda: sim.score)) == (1040, 400)
-    assert len(sim.all_of(MARINE)) == 1
+    assert sim.loops_until(lambda: sim.score == 2) == 399
+
+    shooter, victim = sim.all_of(MARINE)
+    sim.order(ATTACK, shooter, at=victim)
+    sim.loops_until(lambda: len(sim.all_of(MARINE)) == 1)
+    assert (sim.score, sim.player()[3]) == (2, 13)
+
+
+def raze(sim, structure):
+    structure["health"] = 8
+    sim.order(ATTACK, *sim.all_of(SCV)[-3:], at=structure)
+    tag = structure["tag"]
+    sim.loops_until(lambda: structure["tag"] != tag)
+
+
+def test_a_razed_depot_gives_back_its_ground_and_takes_its_supply(base):
+    depot, _ = build(base, BUILD_DEPOT, SUPPLY_DEPOT, (35, 22))
+    raze(base, depot)
+    assert base.player()[4] == 15
+    assert not base.order(BUILD_BARRACKS, base.worker, at=(35, 22))
+    assert base.order(BUILD_DEPOT, base.worker, at=(35, 22))
+
+
+def test_a_razed_refinery_leaves_its_geyser(base):
+    refinery, _ = build(base, BUILD_REFINERY, REFINERY, base.all_of(GEYSER)[0])
+    raze(base, refinery)
+    base.advance(200)
+    taken = base.score + base.worker["cargo_gas"]
+    assert sum(geyser["contents"] for geyser in base.all_of(GEYSER)) + taken == 4 * 2250
+    assert not base.worker["inside"]
+
+
+def test_without_a_command_center_miners_stop_and_its_queue_is_refunded(base):
+    base.order(GATHER, base.worker, at=base.all_of(MINERAL_FIELD)[0])
+    base.order(TRAIN_SCV, base.centre)
+    raze(base, base.centre)
+    base.advance(300)
+    assert base.player()[1:8] == [1000 + base.score, 0, 12, 0, 0, 12, 12]
+
+
+@pytest.mark.parametrize(
+    ("east", "banks"),
+    [
+        (False, [245, 490, 735, 985, 1215, 1460, 1710, 1955, 2200, 2445]),
+        (True, [225, 460]),
+    ],
+)
+def test_miners_left_alone_earn_what_they_do_in_real_replays(stage, east, banks):
+    """Every 480 loops, by the side on which they start. From aidanbean/sc2-ai."""
+    games = (stage("BuildMarines", seed) for seed in range(20))
+    sim = next(sim for sim in games if (sim.all_of(SCV)[0]["x"] > 30) == east)
+    for bank in banks:
+        sim.advance(480)
+        assert sim.player()[1] == pytest.approx(bank, rel=0.05 if east else 0.03)
 
 
 def test_a_worker_finds_its_way_round_the_command_center(base):

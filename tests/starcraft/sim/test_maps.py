@@ -61,6 +61,7 @@ def test_shards_come_back_only_when_all_twenty_are_gone(stage):
 def test_a_cleared_wave_brings_recruits_and_keeps_wounds(stage, name, enemies, score, marines):
     sim = stage(name)
     assert census(sim) == {"Marine": 9, **enemies}
+    sim.advance(1)
     sim.all_of(kinds.MARINE)[3]["health"] = 7
     old_tags = {unit.tag for unit in sim.units()}
     kill_enemies(sim)
@@ -70,7 +71,7 @@ def test_a_cleared_wave_brings_recruits_and_keeps_wounds(stage, name, enemies, s
 
 
 def test_marines_start_on_either_side(stage):
-    assert {stage("DefeatRoaches", seed).selection()[0].x < 33 for seed in range(12)} == {0, 1}
+    assert {stage("DefeatRoaches", seed).units()[0].x < 33 for seed in range(12)} == {0, 1}
 
 
 def test_zerglings_start_apart_and_come_back_out_of_sight(stage):
@@ -87,17 +88,41 @@ def test_zerglings_start_apart_and_come_back_out_of_sight(stage):
 def test_hallucinice_changes_after_its_first_episode(stage):
     sim = stage("HallucinIce")
     assert census(sim) == {"Sentry": 4, "Hellion": 4, "Reaper": 2}
-    assert sorted(unit.energy for unit in sim.selection()) == [50, 50, 200, 200]
+    assert sorted(unit.energy for unit in sim.units() if unit.energy) == [50, 50, 200, 200]
     sim.restart()
     assert census(sim) == {"Sentry": 2, "Hellion": 4, "Zergling": 1}
+    sim.advance(1)
+    sim.command(146)  # an Archon, which the next wave clears away
+    sim.all_of(kinds.SENTRY)[0]["health"] = 7
     kill_enemies(sim)
     assert (census(sim), sim.score) == ({"Sentry": 6, "Hellion": 4}, 50)
+    vitals = sorted((unit.energy, unit.health) for unit in sim.selection())
+    assert vitals == [(50, 7), (50, 40), (50, 40), (50, 40), (200, 40), (200, 40)]
+
+
+@pytest.mark.parametrize("name", [name for name in MINIGAMES if MINIGAMES[name].mortal])
+def test_the_army_is_selected_only_after_the_first_observation(stage, name):
+    sim = stage(name)
+    for _ in range(2):
+        assert not sim.selection()
+        sim.advance(1)
+        assert len(sim.selection()) == sim.player()[8]
+        sim.restart()
+
+
+def test_a_swarm_starts_on_a_grid_as_in_the_real_game(stage):
+    """Three by three, and one more to the south: a print-out in nicoladainese96/SC2-RL."""
+    swarm = np.array(
+        [at(unit) for unit in stage("DefeatZerglingsAndBanelings").game["units"][9:19]]
+    )
+    steps = {*map(tuple, ((swarm - swarm[0]) / 0.75).round(6))}
+    assert steps == {*itertools.product((-1, 0, 1), repeat=2), (0, -2)}
 
 
 @pytest.mark.parametrize("name", ["DefeatRoaches", "HallucinIce"])
 def test_endless_waves_cannot_overflow_the_game(stage, name):
     sim = stage(name)
-    for _ in range(70):
+    for _ in range(52):
         kill_enemies(sim)
     assert 190 <= sim.player()[8] <= 200
 

@@ -72,6 +72,14 @@ def test_a_group_sent_to_one_point_settles_round_it_without_overlap(field):
     assert min(gaps) > 0.73
 
 
+@pytest.mark.parametrize(("apart", "ends"), [(4, [28, 32]), (6, [29.625, 30.375])])
+def test_only_a_close_group_keeps_its_formation(field, apart, ends):
+    marines = [field.add(MARINE, 23, 30 + side * apart / 2) for side in (-1, 1)]
+    field.order(MOVE, *marines, at=(31, 30))
+    field.advance(100)
+    assert [marine["y"] for marine in marines] == pytest.approx(ends, abs=0.4)
+
+
 def test_a_walker_goes_round_a_friend_who_holds_position(field):
     guard, walker = field.add(MARINE, 26, 32), field.add(MARINE, 23, 32)
     field.order(HOLD, guard)

@@ -14,6 +14,8 @@ class Rules(NamedTuple):
     advance: Callable[[Games, Flags, int], None]
     cards: Mapping[int, int] = MappingProxyType({})
     """The command cards that the map cuts down, by kind."""
+    foggy: bool = False
+    """Other maps reveal their playable area, and lock the camera."""
 
 
 RULES = {
@@ -21,8 +23,8 @@ RULES = {
     "CollectMineralShards": Rules(shards.start, shards.advance),
     "DefeatRoaches": Rules(duels.start_roaches, duels.advance),
     "DefeatZerglingsAndBanelings": Rules(duels.start_swarm, duels.advance),
-    "FindAndDefeatZerglings": Rules(hunt.start, hunt.advance),
-    "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance_minerals_and_gas),
-    "BuildMarines": Rules(bases.start_marines, bases.advance_marines, bases.BUILD_MARINES_CARDS),
+    "FindAndDefeatZerglings": Rules(hunt.start, hunt.advance, foggy=True),
+    "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance),
+    "BuildMarines": Rules(bases.start_marines, bases.advance, bases.BUILD_MARINES_CARDS),
     "HallucinIce": Rules(hallucinice.start, hallucinice.advance),
 }

@@ -2,7 +2,8 @@
 
 from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.sim.abilities import GATHER, SMART, card
-from sc2agent.starcraft.sim.economy import erect, work
+from sc2agent.starcraft.sim.combat import bury, exchange_blows
+from sc2agent.starcraft.sim.economy import erect, raze, work
 from sc2agent.starcraft.sim.jit import inlined, kernel, rule
 from sc2agent.starcraft.sim.kinds import (
     BARRACKS,
@@ -32,7 +33,7 @@ BUILD_MARINES_CARDS = {
 }
 
 _STARTING_MINERALS = 50
-_BASE_X, _BASE_Y = 29.5, 28.5
+_BASE_X, _BASE_Y = 30.5, 27.5  # the nearest to the crew's point that the fields allow
 _CREW_X, _CREW_Y = 29.83, 28.01
 _FIELDS = (
     (23.0, 26.5), (23.0, 28.5), (24.0, 29.5), (25.0, 22.5),
@@ -63,19 +64,10 @@ def _found_base(game: Game) -> None:
     keep_off_structures(game)
 
 
-@inlined
-def _run(game: Game, loops: int) -> None:
-    for _ in range(loops):
-        follow_orders(game)
-        work(game)
-        steer(game)
-        move_units(game)
-        keep_off_structures(game)
-
-
 @kernel
 def start_minerals_and_gas(games: Games, index: int) -> None:
     game = games[index]
+    game.resource_reward = 1
     _found_base(game)
     for x, y in _FIELDS:
         _add_resource(game, MINERAL_FIELD, _MIRROR_X - x, y)
@@ -84,16 +76,9 @@ def start_minerals_and_gas(games: Games, index: int) -> None:
 
 
 @kernel
-def advance_minerals_and_gas(games: Games, active: Flags, loops: int) -> None:
-    for index in range(len(games)):
-        game = games[index]
-        _run(game, loops_to_run(game, active[index], loops))
-        game.score = game.collected_minerals + game.collected_vespene
-
-
-@kernel
 def start_marines(games: Games, index: int) -> None:
     game = games[index]
+    game.marine_reward = 1
     _found_base(game)
     rally = game.units[0].rally
     rally.ability, rally.target = SMART, 1
@@ -104,8 +89,16 @@ def start_marines(games: Games, index: int) -> None:
 
 
 @kernel
-def advance_marines(games: Games, active: Flags, loops: int) -> None:
+def advance(games: Games, active: Flags, loops: int) -> None:
     for index in range(len(games)):
         game = games[index]
-        _run(game, loops_to_run(game, active[index], loops))
-        game.score = game.marines_trained
+        for _ in range(loops_to_run(game, active[index], loops)):
+            follow_orders(game)
+            work(game)
+            if game.feuding:
+                exchange_blows(game)
+                raze(game)
+                bury(game)
+            steer(game)
+            move_units(game)
+            keep_off_structures(game)

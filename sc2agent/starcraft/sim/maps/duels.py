@@ -8,6 +8,7 @@ from sc2agent.starcraft.sim.jit import code, kernel, rule
 from sc2agent.starcraft.sim.kinds import BANELING, MARINE, ROACH, ZERGLING
 from sc2agent.starcraft.sim.movement import follow_orders, move_units
 from sc2agent.starcraft.sim.placement import draw_anchors, spawn_near
+from sc2agent.starcraft.sim.selection import preselect
 from sc2agent.starcraft.sim.state import (
     ENEMY,
     MAX_ARMY,
@@ -42,7 +43,8 @@ def _next_wave(game: Game, recruits: int) -> None:
     for place in range(len(healths)):
         offset = (place + 1) // 2 * (1 if place % 2 else -1)
         marine = game.units[spawn_near(game, MARINE, PLAYER, x, y + offset)]
-        marine.health, marine.groups = healths[place] or marine.health, SELECTED
+        marine.health = healths[place] or marine.health
+        marine.groups = SELECTED if game.loop else 0
     if game.kill_reward == _ROACH_REWARD:
         for place in range(4):
             spawn_near(game, ROACH, ENEMY, enemy_x, enemy_y + place - 1.5)
@@ -70,6 +72,7 @@ def advance(games: Games, active: Flags, loops: int) -> None:
     for index in range(len(games)):
         game = games[index]
         for _ in range(loops_to_run(game, active[index], loops)):
+            preselect(game)
             follow_orders(game)
             fight(game)
             move_units(game)

@@ -7,10 +7,10 @@ from sc2agent.starcraft.sim.combat import fight
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.sim.kinds import MARINE, ZERGLING
 from sc2agent.starcraft.sim.movement import follow_orders, move_units
+from sc2agent.starcraft.sim.selection import preselect
 from sc2agent.starcraft.sim.state import (
     ENEMY,
     PLAYER,
-    SELECTED,
     Game,
     Games,
     between,
@@ -50,10 +50,9 @@ def _first_lair(game: Game, number: int) -> tuple[float, float]:
 @kernel
 def start(games: Games, index: int) -> None:
     game = games[index]
-    game.foggy, game.kill_reward, game.loss_penalty = True, 1, 1
+    game.kill_reward, game.loss_penalty = 1, 1
     for degrees in (90, 210, 330):
-        marine = spawn(game, MARINE, PLAYER, *_from_centre(1.0, math.radians(degrees)))
-        game.units[marine].groups = SELECTED
+        spawn(game, MARINE, PLAYER, *_from_centre(1.0, math.radians(degrees)))
     for number in range(_ZERGLINGS):
         for _ in range(_TRIES):
             x, y = _first_lair(game, number)
@@ -76,6 +75,7 @@ def advance(games: Games, active: Flags, loops: int) -> None:
     for index in range(len(games)):
         game = games[index]
         for _ in range(loops_to_run(game, active[index], loops)):
+            preselect(game)
             follow_orders(game)
             fight(game)
             move_units(game)

@@ -1,6 +1,7 @@
 """CollectMineralShards."""
 
 from sc2agent.core.game_batch import Flags
+from sc2agent.starcraft.sim.combat import fight
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.sim.kinds import MARINE, SHARD
 from sc2agent.starcraft.sim.movement import follow_orders, move_units
@@ -9,6 +10,7 @@ from sc2agent.starcraft.sim.state import (
     PLAYER,
     Game,
     Games,
+    count_owned,
     distance,
     loops_to_run,
     nearest_distance,
@@ -27,7 +29,7 @@ _FADE_LOOPS = 2
 
 @rule
 def _scatter(game: Game) -> None:
-    while game.count < _MARINES + _SHARDS:
+    while count_owned(game, NEUTRAL) < _SHARDS:
         x, y = random_point(game, _MARGIN)
         if nearest_distance(game, PLAYER, x, y) >= _LEAST_DISTANCE:
             spawn(game, SHARD, NEUTRAL, x, y)
@@ -35,19 +37,21 @@ def _scatter(game: Game) -> None:
 
 @rule
 def _collect(game: Game) -> None:
-    for slot in range(_MARINES, game.count):
+    """The Marines hold the first slots, until a shard takes that of a dead one."""
+    for slot in range(game.count):
         shard = game.units[slot]
         if shard.expires_at == game.loop:
             remove(game, slot)
+            if count_owned(game, NEUTRAL) == 0:
+                _scatter(game)
         elif shard.kind == SHARD and not shard.expires_at:
-            for marine in range(_MARINES):
-                if distance(game.units[marine], shard.x, shard.y) <= _PICKUP_RADIUS:
+            for place in range(_MARINES):
+                marine = game.units[place]
+                if marine.kind == MARINE and distance(marine, shard.x, shard.y) <= _PICKUP_RADIUS:
                     shard.expires_at = game.loop + _FADE_LOOPS
                     game.score += 1
                     game.minerals += _MINERALS_PER_SHARD
                     break
-    if game.count == _MARINES:
-        _scatter(game)
 
 
 @kernel
@@ -64,5 +68,7 @@ def advance(games: Games, active: Flags, loops: int) -> None:
         game = games[index]
         for _ in range(loops_to_run(game, active[index], loops)):
             follow_orders(game)
+            if game.feuding:
+                fight(game)
             move_units(game)
             _collect(game)
