@@ -11,7 +11,7 @@ from sc2agent.starcraft.scripts.seat import Moves, Seat, closest, middle, pixels
 _EDGE_MARGIN = 1
 _CAMERA_PERIOD = 8
 _SAFE_DISTANCE = 7.0
-_FLANK_STANDOFF, _FLANK_RADIUS = 5.0, 1.5
+_FLANK_STANDOFF, _FLANK_RADIUS = 3.0, 1.5
 _FLANK_LOOPS, _ENGAGEMENT_LOOPS = 160, 64
 
 
