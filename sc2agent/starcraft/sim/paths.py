@@ -11,6 +11,7 @@ from sc2agent.starcraft.sim.movement import ARRIVED
 from sc2agent.starcraft.sim.state import BLOCKED, Game, Unit, distance, finish_order
 
 _PROBE_SPACING = 0.2
+_CROWDED_CORNER = 1.0
 _EVICTION_CELLS = 6
 _NEIGHBOURS = (1, -1, MAP_SIZE, -MAP_SIZE)
 
@@ -83,7 +84,9 @@ def steer(game: Game) -> None:
             unit.pace = min(unit.pace, unit.speed + acceleration, top_speed)
 
             stale = (unit.planned_x, unit.planned_y) != (unit.goal_x, unit.goal_y)
-            at_corner = distance(unit, unit.way_x, unit.way_y) <= ARRIVED
+            # A crowd would jam if each of its units had to stand on the corner.
+            near_enough = _CROWDED_CORNER if unit.restless else ARRIVED
+            at_corner = distance(unit, unit.way_x, unit.way_y) <= near_enough
             if (stale or at_corner) and not _plan(game, unit):
                 if unit.num_orders:
                     finish_order(game, unit)

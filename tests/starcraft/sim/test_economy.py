@@ -212,6 +212,14 @@ def test_a_worker_finds_its_way_round_the_command_center(base):
     assert (base.worker["x"], base.worker["y"]) == pytest.approx((21, 28.5))
 
 
+def test_a_crowd_gets_round_a_corner(base):
+    crew = base.all_of(SCV)
+    for goal in ((36, 27.5), (26.5, 27.5), (36, 27.5)):
+        base.order(MOVE, *crew, at=goal)
+        base.loops_until(lambda: base.player()[7] == 12, limit=400)
+        assert all(abs(worker["x"] - goal[0]) < 4 for worker in crew)
+
+
 def test_a_worker_sent_into_a_structure_stops_beside_it(base):
     base.order(MOVE, base.worker, at=(24.2, 23.5))
     base.loops_until(lambda: base.worker["num_orders"] == 0, limit=300)
