@@ -54,11 +54,13 @@ class Packing:
 
 
 def _byte_table(layer: FeatureLayer) -> NDArray[np.uint8]:
-    """The byte that stands for each value of a layer. Unlisted categories count as empty."""
+    """The byte that stands for each value of a layer."""
     if not layer.categories:
         shares = np.minimum(np.arange(LARGEST_LAYER_VALUE + 1) / layer.scale, 1)
         return np.ceil(shares * 255).astype(np.uint8)
     table = np.zeros(LARGEST_LAYER_VALUE + 1, np.uint8)
+    if layer.other:
+        table[1:] = layer.categories.index(layer.other) + 1
     table[list(layer.categories)] = np.arange(1, len(layer.categories) + 1)
     return table
 

@@ -17,6 +17,8 @@ class FeatureLayer(NamedTuple):
     name: str
     categories: tuple[int, ...] = ()
     scale: int = 255
+    other: int = 0
+    """The category that unlisted codes count as. With 0, they count as empty."""
 
 
 class FeatureLayers(spaces.Box):

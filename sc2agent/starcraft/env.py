@@ -17,7 +17,7 @@ from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.aims import centre, centred_on
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
-from sc2agent.starcraft.layers import choose_layers
+from sc2agent.starcraft.layers import admit_strangers, choose_layers
 from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES, Minigame
 from sc2agent.starcraft.picture import draw_picture
 from sc2agent.starcraft.scripts import scripted_policy
@@ -29,6 +29,7 @@ _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
 _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
 _TIMER_SLACK = 8  # loops; a real map's timer may have started before the first observation
 _SEED_BITS = 32  # all that the game's protocol carries
+_NEVER_LOADED = -1
 
 
 def _build_engine(
@@ -66,6 +67,7 @@ class Minigames(GameBatch):
         view: "fixed", or "following" to show each surface centred on the selected units.
         map_file: A .SC2Map for the real game to load.
         timer_loops: When that map's timer runs out, so that it counts as a truncation.
+        unit_types: The ids of that map's other unit types, to give each a category of its own.
         engine_options: For the real game, such as `replay_dir`.
     """
 
@@ -83,6 +85,7 @@ class Minigames(GameBatch):
         view: str = "fixed",
         map_file: str | None = None,
         timer_loops: int | None = None,
+        unit_types: int | str | Sequence[int] | None = None,
         max_episode_steps: int | None = None,
         **engine_options: Any,
     ) -> None:
@@ -101,7 +104,11 @@ class Minigames(GameBatch):
             minimap=check_count("minimap", minimap, 8, 256),
             step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
         )
+        if unit_types is not None and map_file is None:
+            raise UsageError("unit_types describes a map_file. The minigames know their own.")
         self.feature_layers = choose_layers(self.minigame, layers)
+        if map_file is not None:
+            self.feature_layers = admit_strangers(self.feature_layers, unit_types)
         self._layer_names = {
             surface: tuple(layer.name for layer in chosen)
             for surface, chosen in self.feature_layers.items()
@@ -112,7 +119,7 @@ class Minigames(GameBatch):
         self.engine = _build_engine(
             engine, self.minigame, self.num_games, self.interface, engine_options
         )
-        self.engine_label = self.engine.label
+        self.engine_label, self.rules_version = self.engine.label, self.engine.rules_version
         self.action_set = ActionSet(actions, self.engine, self.minigame)
         loops_per_step = self.interface.step_mul * self.action_set.calls_per_step
         self.render_fps = _PLAYBACK_LOOPS_PER_SECOND / loops_per_step
@@ -125,7 +132,8 @@ class Minigames(GameBatch):
                 "With view=following, the pixels seen are not those clicked. "
                 "Use actions=compact, or give each command an aim."
             )
-        self._loaded = np.zeros(self.num_games, bool)
+        self._seeds = np.full(self.num_games, _NEVER_LOADED)
+        """What each game's map was last loaded with."""
 
     def _observation_space(self) -> spaces.Dict:
         sides = {surface: getattr(self.interface, surface) for surface in self._layer_names}
@@ -146,11 +154,14 @@ class Minigames(GameBatch):
         game_seeds, loading = list(no_seeds), np.zeros(self.num_games, bool)
         for game in np.flatnonzero(which).tolist():
             seed = None if seeds is None else seeds[game]
-            if seed is not None or not self._loaded[game]:
-                seed = secrets.randbits(_SEED_BITS) if seed is None else int(seed)
-                game_seeds[game], loading[game] = seed % (1 << _SEED_BITS), True
+            if seed is None and self._seeds[game] == _NEVER_LOADED:
+                seed = secrets.randbits(_SEED_BITS)
+            elif seed is None and self.minigame.loads_every_episode:
+                seed = int(np.random.default_rng(self._seeds[game]).integers(1 << _SEED_BITS))
+            if seed is not None:
+                game_seeds[game], loading[game] = int(seed) % (1 << _SEED_BITS), True
         self.engine.reset(which, game_seeds)
-        self._loaded |= loading
+        self._seeds[loading] = [seed for seed in game_seeds if seed is not None]
         if self.minigame.first_episode_differs and loading.any():
             # Skipping it makes fresh games play the same episodes as those long in training.
             self.engine.reset(loading, no_seeds)
@@ -199,7 +210,7 @@ class Minigames(GameBatch):
 
     def state_arrays(self) -> dict[str, NDArray[Any]] | None:
         arrays = self.engine.state_arrays()
-        return None if arrays is None else arrays | {"loaded": self._loaded}
+        return None if arrays is None else arrays | {"seeds": self._seeds}
 
     def close(self) -> None:
         self.engine.close()

@@ -1,10 +1,12 @@
 """PySC2's feature layers: their names, and how to read each on a given map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sc2agent.core.errors import UsageError, check_choice
-from sc2agent.core.spaces import FeatureLayer
+from sc2agent.core.errors import UsageError, check_choice, check_count
+from sc2agent.core.spaces import LARGEST_LAYER_VALUE, FeatureLayer
 from sc2agent.starcraft.minigames import Minigame
+from sc2agent.starcraft.unit_types import UnitType
 
 SCREEN_LAYERS = (
     "height_map", "visibility_map", "creep", "power", "player_id", "player_relative", "unit_type",
@@ -45,6 +47,9 @@ _CATEGORIES = {
     "effects": (GUARDIAN_SHIELD_EFFECT,),
     "buffs": (GUARDIAN_SHIELD_BUFF,),
 }
+_STAND_INS = {"unit_type": UnitType.Disruptor, "player_relative": NEUTRAL, "player_id": 2}
+"""The category that a custom map's unlisted values share. Failing that, it is the last one."""
+_MOST_CATEGORIES = 255  # a network gets each as a byte
 
 
 def as_names(option: str, names: str | Sequence[str]) -> list[str]:
@@ -79,3 +84,35 @@ def choose_layers(
         for surface, names in chosen.items()
         if names
     }
+
+
+def admit_strangers(
+    chosen: Mapping[str, Sequence[FeatureLayer]], unit_types: int | str | Sequence[int] | None
+) -> dict[str, tuple[FeatureLayer, ...]]:
+    """The layers for a map of the user's own, where nothing unlisted may pass for empty ground.
+
+    Unlisted values share an existing category, so that a stored model's inputs keep their shape.
+    """
+    added = _unit_type_ids(unit_types)
+
+    def admit(layer: FeatureLayer) -> FeatureLayer:
+        if not layer.categories:
+            return layer
+        other = _STAND_INS.get(layer.name, 0)
+        other = int(other if other in layer.categories else layer.categories[-1])
+        more = added if layer.name == "unit_type" else []
+        categories = tuple(dict.fromkeys([*layer.categories, *more]))
+        if len(categories) > _MOST_CATEGORIES:
+            raise UsageError(f"A layer holds up to {_MOST_CATEGORIES} unit types. List fewer.")
+        return layer._replace(categories=categories, other=other)
+
+    return {surface: tuple(map(admit, layers)) for surface, layers in chosen.items()}
+
+
+def _unit_type_ids(option: int | str | Sequence[int] | None) -> list[int]:
+    items: Sequence[Any]
+    if isinstance(option, str):
+        items = [int(item) if item.isdecimal() else item for item in as_names("unit_types", option)]
+    else:
+        items = option if isinstance(option, Sequence) else [] if option is None else [option]
+    return [check_count("An id in unit_types", item, 1, LARGEST_LAYER_VALUE) for item in items]

@@ -44,9 +44,11 @@ class Minigame(NamedTuple):
     article: tuple[str, ...] = ()
     """Empty where the compact set stands in."""
     mortal: bool = False
-    """The episode ends with the player's last unit."""
+    """The episode ends with the player's last unit, if not before."""
     first_episode_differs: bool = False
     """The map's reset trigger sets up another game than loading it does."""
+    loads_every_episode: bool = False
+    """The map's reset trigger does not bring back a mineral field that was mined out."""
 
     @property
     def camera(self) -> tuple[float, float]:
@@ -204,7 +206,7 @@ _MAPS = (
             "Build_SupplyDepot_screen:free_site",
             "Build_Barracks_screen:free_site",
         ),
-        first_episode_differs=True,
+        loads_every_episode=True,
     ),
     Minigame(
         "HallucinIce",

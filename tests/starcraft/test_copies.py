@@ -12,7 +12,7 @@ from sc2agent.starcraft import MINIGAMES
 
 CASES = [(f"sc2/{name}-v0", {"actions": "compact", "step_mul": 24}) for name in MINIGAMES]
 CASES += [("sc2/DefeatRoaches-v0", {"actions": "Move_screen,select_army+Attack_screen:selected"})]
-CASES += [(game.id, {"obs": obs}) for game in GAMES.values() for obs in ("features", "pixels")]
+CASES += [(game.id, {}) for game in GAMES.values()]
 
 
 def play(env, steps):

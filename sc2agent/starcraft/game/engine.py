@@ -15,7 +15,7 @@ from s2clientprotocol import spatial_pb2
 from sc2agent.core.errors import RunError, UsageError, check_count, check_number, suggestion
 from sc2agent.core.game_batch import Flags
 from sc2agent.core.ram import check_fits_in_memory
-from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
+from sc2agent.starcraft.engine import SIMULATOR_RULES_VERSION, Calls, Engine, Interface, Layers
 from sc2agent.starcraft.functions import Function
 from sc2agent.starcraft.game.install import find_install
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
@@ -87,6 +87,8 @@ class PySC2Engine(Engine):
         install = find_install()
         stand_in = install.is_stand_in
         self.label = "simulator through PySC2" if stand_in else "StarCraft II through PySC2"
+        if stand_in:
+            self.rules_version = SIMULATOR_RULES_VERSION
         path = install.find_map_file(map_file) if map_file else install.find_minigame(minigame.name)
         check_fits_in_memory(
             f"Running {num_games} games",

@@ -34,7 +34,8 @@ class GameProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {"TMPDIR": self._scratch},
+            # On Windows the game ignores -tempDir, and games would share one temporary map file.
+            env=os.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self._scratch),
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

@@ -7,12 +7,10 @@ import sys
 import threading
 from contextlib import ExitStack
 from io import BufferedReader
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from sc2agent.starcraft.game.lifetime import kill_family, wait_for_exit
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
-
-_LOADING = {"ResponseCreateGame", "ResponseJoinGame"}
 
 
 def main(parent: int, scratch: str) -> None:
@@ -44,8 +42,16 @@ def _serve(requests: BufferedReader, replies: BinaryIO, cleanup: ExitStack) -> N
             reply(getattr(client, method)(*arguments))
         client.finish_episode()
     except Exception as error:
-        unplayable = isinstance(error, RequestError) and error.res.DESCRIPTOR.name in _LOADING
+        unplayable = isinstance(error, RequestError) and _is_final(error.res)
         reply(Failure(f"{type(error).__name__}: {error}", refused=unplayable))
+
+
+def _is_final(response: Any) -> bool:
+    """InvalidMapData can come of a spoilt temporary folder, and a new game gets a new folder."""
+    name = response.DESCRIPTOR.name
+    if name == "ResponseCreateGame":
+        return bool(response.error != response.InvalidMapData)
+    return bool(name == "ResponseJoinGame")
 
 
 def _die_with(parent: int, scratch: str) -> None:

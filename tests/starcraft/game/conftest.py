@@ -4,6 +4,7 @@ import time
 import psutil
 import pytest
 
+from sc2agent.starcraft.game.client import Client
 from sc2agent.starcraft.server.stand_in import create_stand_in
 
 
@@ -49,3 +50,29 @@ def stand_in(tmp_path, monkeypatch):
     for process in strays:
         process.kill()
     assert not strays
+
+
+class InlineWorker:
+    """A `GameProcess` whose client runs in this process."""
+
+    idle = True
+
+    def __init__(self, setup):
+        self._cleanup = contextlib.ExitStack()
+        self._client = Client(setup, self._cleanup)
+
+    def send(self, method, *arguments):
+        self._reply = getattr(self._client, method)(*arguments)
+
+    def receive(self, timeout):
+        return self._reply
+
+    def close(self):
+        self._cleanup.close()
+
+
+@pytest.fixture
+def inline_stand_in(stand_in, threaded_server, monkeypatch):
+    """The whole of PySC2 and the protocol, with no new process."""
+    monkeypatch.setattr("sc2agent.starcraft.game.engine.GameProcess", InlineWorker)
+    return stand_in

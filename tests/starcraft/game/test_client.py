@@ -15,7 +15,7 @@ from sc2agent.starcraft.game.messages import Setup
 FUNCTIONS = actions.FUNCTIONS
 
 
-def test_the_client_makes_the_same_requests_as_sc2env(stand_in, monkeypatch):
+def test_the_client_makes_the_same_requests_as_sc2env(stand_in, threaded_server, monkeypatch):
     requests = []
     write = protocol.StarcraftProtocol.write
 

@@ -27,7 +27,9 @@ def episodes_of(run_dir):
     return list(csv.DictReader(table.read_text().splitlines())) if table.exists() else []
 
 
-def test_an_agent_from_the_simulator_scores_the_same_through_pysc2(stand_in, tmp_path, capsys):
+def test_an_agent_from_the_simulator_scores_the_same_through_pysc2(
+    inline_stand_in, tmp_path, capsys
+):
     run = f"--run_dir={tmp_path / 'run'}"
     assert main(["train", run, *SMALL, "--nb_steps=40"]) == 0
     results = {}

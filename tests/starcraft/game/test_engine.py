@@ -7,11 +7,13 @@ import pytest
 
 import sc2agent  # noqa: F401
 from sc2agent.core.errors import UsageError
+from sc2agent.core.packing import Packing
 from sc2agent.starcraft.env import Minigames
 from sc2agent.starcraft.game import engine
 from sc2agent.starcraft.game.install import STAND_IN_MARKER
 from sc2agent.starcraft.layers import MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2agent.starcraft.minigames import MINIGAMES
+from sc2agent.starcraft.server.session import Session
 
 ONE = np.ones(1, bool)
 
@@ -54,7 +56,7 @@ def play_both(direct, remote, seeds, episodes):
 
 
 @pytest.mark.parametrize("name", MINIGAMES)
-def test_both_paths_agree_exactly(stand_in, name):
+def test_both_paths_agree_exactly(inline_stand_in, name):
     step_mul = min(MINIGAMES[name].loops // 120, 48)  # few steps, but enough to score
     direct = Minigames(name, 1, engine="sim", step_mul=step_mul)
     remote = Minigames(name, 1, engine="pysc2", step_mul=step_mul)
@@ -87,12 +89,12 @@ def test_the_timer_truncates_and_replays_and_the_viewer_work(stand_in, tmp_path)
     assert saved == [["MoveToBeacon", "game0", "episode2"], ["MoveToBeacon", "game0", "episode4"]]
 
 
-def test_the_game_is_relaunched_before_its_loop_limit(stand_in):
+def test_the_game_is_relaunched_before_its_loop_limit(inline_stand_in):
     games = Minigames("MoveToBeacon", 1, engine="pysc2", step_mul=1920)
     games.reset(ONE, [0])
-    (first,) = stand_in.games()
-    loops = 0
-    while first.is_running():
+    (game,) = games.engine._games
+    first, loops = game.process, 0
+    while game.process is first:
         assert games.step(np.zeros(1, np.int64), ONE).truncated[0]
         loops += 1920
         assert loops < engine.LOOP_LIMIT == 2**18
@@ -102,7 +104,7 @@ def test_the_game_is_relaunched_before_its_loop_limit(stand_in):
     games.close()
 
 
-def test_a_custom_map_takes_any_pysc2_function(stand_in, tmp_path):
+def test_a_custom_map_takes_any_pysc2_function(inline_stand_in, tmp_path):
     (tmp_path / "HallucinIce.SC2Map").write_bytes(bytes(200_000))
     with gymnasium.make(
         "sc2/CustomMap-v0",
@@ -110,11 +112,52 @@ def test_a_custom_map_takes_any_pysc2_function(stand_in, tmp_path):
         map_file=tmp_path / "HallucinIce.SC2Map",
         actions="no_op,Effect_Stim_quick,Hallucination_Archon_quick",
     ) as env:
-        _, info = env.reset(seed=0)
+        env.reset(seed=0)
+        *_, info = env.step(0)
         assert info["action_mask"].tolist() == [True, False, True]
         for _ in range(8):  # the energy runs out, and the spell must not be sent again
             *_, info = env.step(2)
         assert info["action_mask"].tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "unit_types", "categories", "sentry"),
+    [("MoveToBeacon", None, 2, 2), ("MoveToBeacon", "77,51", 4, 3), ("CustomMap", None, 27, 8)],
+)
+def test_a_custom_maps_unknown_units_are_not_empty_ground(
+    inline_stand_in, name, unit_types, categories, sentry
+):
+    """MoveToBeacon knows neither the Sentries nor the Hellions of this file."""
+    options = {"map_file": "HallucinIce.SC2Map", "layers": "unit_type", "unit_types": unit_types}
+    with gymnasium.make(f"sc2/{name}-v0", engine="pysc2", **options) as env:
+        observation, _ = env.reset(seed=0)
+    pack = Packing(env.observation_space)
+    plane, types = pack(observation)["screen_unit_type"], observation["screen"][0]
+    assert np.array_equal(plane > 0, types > 0)
+    assert set(plane[types == 77]) == {sentry}
+    assert pack.space["screen_unit_type"].nvec.max() == 1 + categories
+    if name == "CustomMap":  # a Marauder is shown as a Disruptor
+        observation["screen"][0, 0, :2] = 51, 694
+        assert pack(observation)["screen_unit_type"][0, :2].tolist() == [12, 12]
+
+
+def test_build_marines_is_loaded_afresh_for_each_episode(inline_stand_in, monkeypatch):
+    """A restart of the real map leaves out the fields that were mined out."""
+    requests, handle = [], Session._handle
+
+    def record(session, request, response):
+        requests.append(request)
+        handle(session, request, response)
+
+    monkeypatch.setattr(Session, "_handle", record)
+    with gymnasium.make("sc2/BuildMarines-v0", engine="pysc2") as env:
+        for seed in (4, None, None, 4, None):
+            env.reset(seed=seed)
+            env.step(0)
+    assert not any(request.HasField("restart_game") for request in requests)
+    seeds = [each.create_game.random_seed for each in requests if each.HasField("create_game")]
+    assert len(set(seeds)) == 3
+    assert seeds[3:] == seeds[:2]
 
 
 def test_a_map_that_the_game_refuses_is_not_retried(stand_in, tmp_path):
@@ -125,9 +168,14 @@ def test_a_map_that_the_game_refuses_is_not_retried(stand_in, tmp_path):
 
 
 def test_the_label_tells_the_stand_in_from_the_game(stand_in):
-    assert Minigames("MoveToBeacon", 1, engine="pysc2").engine_label == "simulator through PySC2"
+    def describe(engine):
+        games = Minigames("MoveToBeacon", 1, engine=engine)
+        return games.engine_label, games.rules_version
+
+    assert describe("sim") == ("simulator", 2)
+    assert describe("pysc2") == ("simulator through PySC2", 2)
     (stand_in.root / STAND_IN_MARKER).unlink()
-    assert Minigames("MoveToBeacon", 1, engine="pysc2").engine_label == "StarCraft II through PySC2"
+    assert describe("pysc2") == ("StarCraft II through PySC2", 1)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,18 @@ sys.stdin.readline()
 print("truncated", env.step(0)[3], flush=True)
 sys.stdin.readline()
 env.step(0)
+"""
+
+SPOILT_ONCE = """
+import pathlib, sys
+from sc2agent.starcraft.server import __main__, session
+
+def refuse(self, request, reply):
+    reply.error = reply.InvalidMapData
+
+if len(pathlib.Path(sys.argv[1]).read_text().splitlines()) == 1:
+    session.Session._create_game = refuse
+__main__.main()
 """
 
 
@@ -59,13 +72,13 @@ def test_a_frozen_or_dead_process_is_cleared_away(stand_in, victim, harm):
 
 def test_restarts_are_bounded(stand_in, caplog):
     """The game hangs in mid-episode, dies in a reset, and then will not start."""
-    games = Minigames("MoveToBeacon", 1, engine="pysc2", timeout=3, max_restarts=2)
+    games = Minigames("MoveToBeacon", 1, engine="pysc2", step_mul=480, timeout=1.5, max_restarts=2)
     games.reset(ONE, [0])
-    for _ in range(217):
+    for _ in range(3):
         assert not games.step(WAIT, ONE).broken[0]
     stand_in.games()[0].suspend()
     assert games.step(WAIT, ONE).broken[0]
-    assert "no answer for 3 seconds" in caplog.text
+    assert "no answer for 1.5 seconds" in caplog.text
     games.reset(ONE)
 
     while not games.step(WAIT, ONE).truncated[0]:  # a whole episode renews the allowance
@@ -78,12 +91,28 @@ def test_restarts_are_bounded(stand_in, caplog):
     assert len(caplog.records) == 3
 
 
+def test_a_spoilt_temporary_map_is_retried_in_a_new_folder(stand_in, tmp_path, caplog):
+    log = tmp_path / "folders.txt"
+    (tmp_path / "spoilt.py").write_text(SPOILT_ONCE)
+    stand_in.install.executable.write_text(
+        f'#!/bin/sh\necho "$TMP|$TEMP" >> "{log}"\n'
+        f'exec {sys.executable} "{tmp_path}/spoilt.py" "{log}" "$@"\n'
+    )
+    games = Minigames("MoveToBeacon", 1, engine="pysc2")
+    games.reset(ONE, [0])
+    first, second = (line.split("|") for line in log.read_text().splitlines())
+    assert first[0] == first[1] != second[0] == second[1]
+    assert [Path(each[0]).is_dir() for each in (first, second)] == [False, True]
+    assert "InvalidMapData" in caplog.text
+    games.close()
+
+
 def test_a_game_that_never_listens_times_out(stand_in):
     stand_in.install.executable.write_text(
         f"#!/bin/sh\nexec {sys.executable} -c 'import time; time.sleep(60)' sc2agent.starcraft.x\n"
     )
-    games = Minigames("MoveToBeacon", 1, engine="pysc2", launch_timeout=2, max_restarts=0)
-    with pytest.raises(RunError, match="no answer for 2 seconds"):
+    games = Minigames("MoveToBeacon", 1, engine="pysc2", launch_timeout=1.5, max_restarts=0)
+    with pytest.raises(RunError, match=r"no answer for 1\.5 seconds"):
         games.reset(ONE, [0])
 
 

@@ -41,12 +41,12 @@ def install(tmp_path, monkeypatch):
         "easy_scripted_test.TestEasy.test_defeat_roaches_raw",
     ],
 )
-def test_pysc2s_own(name):
+def test_pysc2s_own(threaded_server, name):
     (case,) = unittest.defaultTestLoader.loadTestsFromName(f"pysc2.tests.{name}")
     case.debug()
 
 
-def test_the_random_agent_plays_every_map_through_sc2env():
+def test_the_random_agent_plays_every_map_through_sc2env(threaded_server):
     maps = [MiniGame() for _ in MINIGAMES]
     for each, name in zip(maps, MINIGAMES, strict=True):
         each.filename = name
