@@ -1,163 +1,238 @@
-"""The simulator's scores beside the real game's, as the Markdown tables of docs/simulator.md.
+"""Every real figure beside the simulator's, as the Markdown tables of docs/simulator.md.
 
-    python benchmarks/calibration.py            # several minutes
-    python benchmarks/calibration.py --direct   # under one: leaves out PySC2's own agents
+    python benchmarks/calibration.py            # about ten minutes
+    python benchmarks/calibration.py --direct   # about two: leaves out the protocol server
 
-Exits with status 1 if a score leaves its accepted range.
+Exits with status 1 if a figure leaves its accepted range.
 """
 
 import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import calibration_players as players
 import numpy as np
+from numpy.typing import ArrayLike
 
-import sc2agent.starcraft.game  # noqa: F401  (lets PySC2 be imported)
 from sc2agent.starcraft import MINIGAMES
-from sc2agent.starcraft.engine import Interface
-from sc2agent.starcraft.env import Minigames
-from sc2agent.starcraft.random_calls import RandomCalls
+from sc2agent.starcraft.engine import PLAYER_FIELDS
+from sc2agent.starcraft.layers import HOSTILE, SELF
 from sc2agent.starcraft.server.stand_in import create_stand_in
-from sc2agent.starcraft.sim.engine import SimEngine
+from sc2agent.starcraft.sim.simulator import Simulator
+from sc2agent.starcraft.unit_types import UnitType
 
-OUR_DEFAULTS = Interface(screen=32, minimap=32, step_mul=8)
-PYSC2_DEFAULTS = Interface(screen=84, minimap=64, step_mul=8)
 EPISODES, ECONOMY_EPISODES = 300, 30
 ECONOMY_MAPS = ("CollectMineralsAndGas", "BuildMarines")
-Results = tuple[np.ndarray, np.ndarray]
-"""Each episode's score and its length in loops."""
+ROACHES, SWARM, HUNT = "DefeatRoaches", "DefeatZerglingsAndBanelings", "FindAndDefeatZerglings"
+MOVE, BUILD_DEPOT, BUILD_BARRACKS, TRAIN_SCV, TRAIN_MARINE = 16, 319, 321, 524, 560
+
+type Range = tuple[float, float]
+
+RANDOM: dict[str, tuple[str, str, Range]] = {
+    "MoveToBeacon": ("1; 1; 1.2", "A, B, C", (0.5, 2)),
+    "CollectMineralShards": ("17; 17; 18.5", "A, B, C", (14, 22)),
+    ROACHES: ("1; 2; 1.8; 2.3 ± 2.1", "A, B, C, D", (-2, 6)),
+    SWARM: ("23; 21; 18.1", "A, B, C", (13, 30)),
+    HUNT: ("4; 3; 5", "A, B, C", (2, 8)),
+    "CollectMineralsAndGas": ("12", "A", (0, 60)),
+    "BuildMarines": ("under 1", "A", (0, 3)),
+}
+BANKS = {
+    "west": (245, 490, 735, 985, 1215, 1460, 1710, 1955, 2200, 2445),
+    "east": (225, 460),
+}
+"""The minerals in hand every 480 loops, by the side of the base on which the SCVs start."""
 
 
-class Reference(NamedTuple):
-    """What is known of the real game, and the range of means that counts as agreeing with it."""
+class Figure(NamedTuple):
+    """The mean of `samples` agrees with the real game if it lies in the accepted range."""
 
+    name: str
     real: str
-    accepted: tuple[float, float] | None = None
+    sources: str
+    accepted: Range
+    samples: ArrayLike
 
 
-UNKNOWN = Reference("none known")
-RANDOM = {
-    "MoveToBeacon": Reference("1.2", (0.5, 2)),
-    "CollectMineralShards": Reference("18.5", (14, 22)),
-    "DefeatRoaches": Reference("1 to 2.3", (-2, 6)),
-    "DefeatZerglingsAndBanelings": Reference("18 to 23", (13, 30)),
-    "FindAndDefeatZerglings": Reference("5", (2, 8)),
-    "BuildMarines": Reference("none known", (0, 3)),
-}
-RANDOM_ROACHES_LOOPS = Reference("635", (476, 794))
-PYSC2_SCRIPTS = {"DefeatRoaches": Reference("97, by a script that may be another")}
-SCRIPTED = {
-    "MoveToBeacon": Reference("26.05 (sd 1.92), by the same policy", (25.55, 26.55)),
-    "CollectMineralShards": Reference("a script 113; GrandMaster 177"),
-    "DefeatRoaches": Reference("a script 97; GrandMaster 215"),
-    "DefeatZerglingsAndBanelings": Reference("FullyConv 62; GrandMaster 727"),
-    "FindAndDefeatZerglings": Reference("FullyConv 45; GrandMaster 61"),
-    "CollectMineralsAndGas": Reference("a script 4,802; GrandMaster 7,566", (4500, 7900)),
-    "BuildMarines": Reference("a script 127; people 133 to 142", (110, 150)),
-}
+def episodes_of(name: str) -> int:
+    return ECONOMY_EPISODES if name in ECONOMY_MAPS else EPISODES
 
 
-def play_through_pysc2(name: str, episodes: int, agent_name: str = "random") -> Results:
-    from absl import flags
-    from pysc2.agents import random_agent, scripted_agent
-    from pysc2.env import sc2_env
-    from pysc2.maps import mini_games
-
-    flags.FLAGS.mark_as_parsed()
-    np.random.seed(0)  # RandomAgent draws from NumPy's global stream
-    agent = (
-        random_agent.RandomAgent if agent_name == "random" else getattr(scripted_agent, name)
-    )()
-    game_map = mini_games.MiniGame()
-    game_map.filename = name
-    screen, minimap, step_mul = OUR_DEFAULTS if agent_name == "random" else PYSC2_DEFAULTS
-    results = []
-    with sc2_env.SC2Env(
-        map_name=game_map,
-        players=[sc2_env.Agent(sc2_env.Race.terran)],
-        agent_interface_format=sc2_env.parse_agent_interface_format(screen, minimap),
-        step_mul=step_mul,
-        random_seed=0,
-    ) as env:
-        agent.setup(env.observation_spec()[0], env.action_spec()[0])
-        for _ in range(episodes):
-            (step,) = env.reset()
-            while not step.last():
-                (step,) = env.step([agent.step(step)])
-            results.append((step.observation.score_cumulative[0], step.observation.game_loop[0]))
-    scores, loops = np.array(results).T
-    return scores, loops
+@cache
+def our_script(name: str, actions: str) -> np.ndarray:
+    return players.play_our_script(name, episodes_of(name), actions)
 
 
-def play_random_calls(name: str, episodes: int) -> Results:
-    engine, playing = SimEngine(MINIGAMES[name], episodes, PYSC2_DEFAULTS), np.ones(episodes, bool)
-    engine.reset(playing, range(episodes))
-    engine.reset(playing, [None] * episodes)  # through PySC2, all episodes but one are restarts
-    random_calls = RandomCalls(engine, seed=0)
-    while playing.any():
-        engine.step(random_calls(), playing)
-        playing &= ~engine.status.ended
-    return engine.status.score, engine.status.game_loop
+def scripts() -> Iterator[Figure]:
+    for name, episodes, real, accepted in (
+        (ROACHES, 1000, "108; 97", (88, 125)),
+        ("CollectMineralShards", EPISODES, "94", (90, 98)),
+        ("MoveToBeacon", EPISODES, "24", (22, 27)),
+    ):
+        scores = players.play(name, players.pysc2_script, episodes, 64).scores
+        yield Figure(f"PySC2's script: {name}, 64 px", real, "B", accepted, scores)
+    scores = players.play(SWARM, players.baneling_hunter, 1000, 64).scores
+    yield Figure("Attacking the southernmost Baneling, 64 px", "36", "B", (29, 43), scores)
+    scores = players.play("BuildMarines", players.marine_farmer, ECONOMY_EPISODES, 84).scores
+    yield Figure("BuildMarines with ten Barracks, 84 px", "about 160", "E", (150, 170), scores)
+    for name, real, sources, accepted in (
+        ("MoveToBeacon", "26.05 ± 0.05, by the same policy", "F", (25.55, 26.55)),
+        (
+            "CollectMineralsAndGas",
+            "agents 3,351 to 3,978; people 6,880 to 7,566",
+            "A",
+            (4500, 7900),
+        ),
+        ("BuildMarines", "people 133 to 138", "A", (110, 150)),
+    ):
+        yield Figure(f"Our script: {name}", real, sources, accepted, our_script(name, "spatial"))
 
 
-def play_our_script(name: str, episodes: int, actions: str) -> np.ndarray:
-    games, playing = Minigames(name, episodes, actions=actions), np.ones(episodes, bool)
-    games.reset(playing, range(episodes))
-    script, begun = games.scripted_policy(), playing.copy()
-    while playing.any():
-        outcome = games.step(script(games.observe(), games.action_masks(), begun), playing)
-        playing &= ~(outcome.terminated | outcome.truncated)
-        begun[:] = False
-    return games.scores()
+def random_play(through_server: bool) -> Iterator[Figure]:
+    for name, (real, sources, accepted) in RANDOM.items():
+        if through_server:
+            label, results = "`RandomAgent`", players.play_random_agent(name, episodes_of(name))
+        else:
+            episodes = episodes_of(name) * 3
+            label, results = "Random", players.play(name, players.random_player, episodes, 84)
+        yield Figure(f"{label}: {name}", real, sources, accepted, results.scores)
+        if name == ROACHES:
+            yield Figure(f"{label}: {name}, loops", "635 ± 35", "D", (476, 794), results.loops)
 
 
-def print_header(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} | Real game | Accepted |\n{'|---' * (len(columns) + 2)}|")
+def units_of(sim: Simulator, unit_type: UnitType) -> list:
+    return [unit for unit in sim.units() if unit.unit_type == unit_type]
 
 
-def print_row(
-    label: str, reference: Reference, samples: list[np.ndarray], checked: int = 2
-) -> bool:
-    """Returns whether the means of the first `checked` samples are accepted."""
-    low, high = reference.accepted or (-np.inf, np.inf)
-    agrees = all(low <= each.mean() <= high for each in samples[:checked])
-    accepted = f"{low:,} to {high:,}" if reference.accepted else ""
-    decimals = 2 if abs(samples[0].mean()) < 30 else 0
-    cells = [f"{each.mean():,.{decimals}f} ({each.std():,.{decimals}f})" for each in samples]
-    cells += [reference.real, accepted + ("" if agrees else " MISSED")]
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+def minerals(sim: Simulator) -> int:
+    return sim.player()[PLAYER_FIELDS.index("minerals")]
+
+
+def mining() -> Iterator[Figure]:
+    games = [Simulator("BuildMarines", seed) for seed in range(20)]
+    by_side = {"east" if units_of(sim, UnitType.SCV)[0].x > 30 else "west": sim for sim in games}
+    for side, banks in BANKS.items():
+        sim = by_side[side]
+        for bank in banks:
+            sim.advance(480)
+            margin = bank * (0.03 if side == "west" else 0.05)
+            name = f"Minerals with no orders, {side} start, loop {sim.game_loop:,}"
+            accepted = np.ceil(bank - margin), np.floor(bank + margin)
+            yield Figure(name, f"{bank:,}", "G", accepted, minerals(sim))
+
+
+def queues() -> Iterator[Figure]:
+    sim = Simulator("BuildMarines", 0)
+    builder = [units_of(sim, UnitType.SCV)[0].tag]
+    for ability, site in ((BUILD_DEPOT, (35, 22)), (BUILD_BARRACKS, (38.5, 28.5))):
+        sim.advance(800)
+        sim.command_units(ability, builder, point=site)
+    sim.advance(1200)
+    for unit, structure, ability, loops in (
+        (UnitType.Marine, UnitType.Barracks, TRAIN_MARINE, 399),
+        (UnitType.SCV, UnitType.CommandCenter, TRAIN_SCV, 271),
+    ):
+        times = []
+        for _ in range(2):
+            sim.command_units(ability, [units_of(sim, structure)[0].tag])
+        for _ in range(2):
+            before = len(units_of(sim, unit))
+            while len(units_of(sim, unit)) == before and not sim.ended:
+                sim.advance(1)
+            times.append(sim.game_loop)
+        name = f"Loops for a queued {unit.name}"
+        yield Figure(name, str(loops), "G", (loops, loops), times[1] - times[0])
+
+
+def roach_rhythm() -> Iterator[Figure]:
+    """A Roach's cooldown starts again with each attack."""
+    intervals = []
+    for seed in range(20):
+        sim = Simulator(ROACHES, seed)
+        sim.advance(1)
+        roach = sim.world.games[0]["units"][9]
+        sim.command_units(
+            MOVE, [unit.tag for unit in sim.selection()], point=(roach["x"], roach["y"])
+        )
+        attacks = []
+        for _ in range(240):
+            before = roach["cooldown"]
+            sim.advance(1)
+            attacks += [sim.game_loop] * bool(roach["cooldown"] > max(before, 0))
+        intervals += [each for each in np.diff(attacks) if 26 < each < 36]
+    yield Figure("Loops between a Roach's attacks", "32.4 ± 0.2", "D", (31.9, 32.9), intervals)
+
+
+def layers() -> Iterator[Figure]:
+    def exactly(name: str, real: int, sources: str, samples: ArrayLike) -> Figure:
+        return Figure(name, str(real), sources, (real, real), samples)
+
+    def count(sim: Simulator, surface: str, layer: str, value: int) -> int:
+        return int((sim.layers(surface, [layer]) == value).sum())
+
+    small = Simulator("MoveToBeacon", 0, (32, 32), (32, 32))
+    yield exactly("Lit pixels, 32 px screen", 660, "H", count(small, "screen", "visibility_map", 2))
+    yield exactly(
+        "Lit pixels, 32 px minimap", 88, "H", count(small, "minimap", "visibility_map", 2)
+    )
+    yield exactly("Camera pixels, 32 px minimap", 144, "H", count(small, "minimap", "camera", 1))
+    yield exactly("Beacon pixels, 32 px screen", 21, "H", count(small, "screen", "unit_type", 317))
+    yield exactly("Beacon pixels, 32 px minimap", 4, "H", count(small, "minimap", "player_id", 16))
+    yield exactly("Greatest `height_map`", 0, "H, I", small.layers("screen", ["height_map"]).max())
+
+    hunts = [Simulator(HUNT, seed, (64, 64)) for seed in range(100)]
+    hunt = hunts[0]
+    yield exactly("Camera pixels, 64 px minimap", 576, "I", count(hunt, "minimap", "camera", 1))
+    yield exactly("Pathable pixels, 64 px screen", 4096, "I", count(hunt, "screen", "pathable", 1))
+    marine = count(hunt, "screen", "player_relative", SELF) / 3
+    yield exactly("A Marine's pixels, 64 px screen", 4, "I", marine)
+    yield exactly(f"{HUNT} opens with: orders on offer", 0, "I", len(hunt.abilities()))
+    sights = [sim.layers("minimap", ["visibility_map", "player_relative"]) for sim in hunts]
+    cells = [sight.any(0).sum() for sight in sights]
+    yield Figure(f"{HUNT} opens with: cells shown", "346, in one game", "I", (340, 350), cells)
+    zerglings = [(sides == HOSTILE).sum() for _, sides in sights]
+    yield Figure(f"{HUNT} opens with: Zerglings", "5, in one game", "I", (2, 6), zerglings)
+
+
+def describe(samples: ArrayLike) -> str:
+    """The mean, and its standard error if it varies."""
+    values = np.atleast_1d(samples)
+    error = values.std() / np.sqrt(max(len(values) - 1, 1))
+    if not error:
+        return f"{values.mean():,g}"
+    decimals = 2 if error < 0.2 else 1 if error < 5 else 0
+    return f"{values.mean():,.{decimals}f} ± {error:,.{decimals}f}"
+
+
+def report(figure: Figure) -> bool:
+    low, high = figure.accepted
+    agrees = bool(low <= np.mean(figure.samples) <= high)
+    accepted = "exactly" if low == high else f"{low:,g} to {high:,g}"
+    cells = [figure.name, figure.real, figure.sources, describe(figure.samples), accepted]
+    print(f"| {' | '.join(cells)}{'' if agrees else ' MISSED'} |", flush=True)
     return agrees
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--direct", action="store_true", help="leave out PySC2 and the server")
-    direct = parser.parse_args().direct
-    agreements = []
+    parser.add_argument("--direct", action="store_true", help="leave out the protocol server")
+    groups = [scripts(), random_play(through_server=False)]
+    if not parser.parse_args().direct:
+        groups.append(random_play(through_server=True))
+    groups += [roach_rhythm(), mining(), queues(), layers()]
 
-    columns = ["Direct, 84 px"] + ([] if direct else ["`RandomAgent`, 32 px"])
-    print_header("Map", *columns)
+    print("| Figure | Real game | Source | Simulator | Accepted |\n|---|---|---|---|---|")
+    agreements = [report(figure) for group in groups for figure in group]
+
+    print("\n| Map | Spatial, simulator | Compact, simulator |\n|---|---|---|")
     for name in MINIGAMES:
-        episodes = ECONOMY_EPISODES if name in ECONOMY_MAPS else EPISODES
-        plays = [play_random_calls] + ([] if direct else [play_through_pysc2])
-        scores, loops = map(list, zip(*(play(name, episodes) for play in plays), strict=True))
-        agreements.append(print_row(name, RANDOM.get(name, UNKNOWN), scores))
-        if name == "DefeatRoaches":
-            agreements.append(print_row(f"{name}, episode in loops", RANDOM_ROACHES_LOOPS, loops))
-
-    if not direct:
-        print_header("Map", "PySC2's script, 84 px")
-        for name, reference in PYSC2_SCRIPTS.items():
-            print_row(name, reference, [play_through_pysc2(name, 100, "script")[0]])
-
-    print_header("Map", "Spatial", "Compact")
-    for name in MINIGAMES:
-        episodes = ECONOMY_EPISODES if name in ECONOMY_MAPS else EPISODES
-        samples = [play_our_script(name, episodes, actions) for actions in ("spatial", "compact")]
-        agreements.append(print_row(name, SCRIPTED.get(name, UNKNOWN), samples, checked=1))
+        cells = [describe(our_script(name, actions)) for actions in ("spatial", "compact")]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
     return 0 if all(agreements) else 1
 
 
