@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from pysc2.lib import actions, features
@@ -15,7 +15,7 @@ from s2clientprotocol import spatial_pb2
 from sc2agent.core.errors import RunError, UsageError, check_count, check_number, suggestion
 from sc2agent.core.game_batch import Flags
 from sc2agent.core.ram import check_fits_in_memory
-from sc2agent.starcraft.engine import Calls, Engine, Interface, Layers
+from sc2agent.starcraft.engine import SIMULATOR_RULES_VERSION, Calls, Engine, Interface, Layers
 from sc2agent.starcraft.functions import Function
 from sc2agent.starcraft.game.install import find_install
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
@@ -87,6 +87,8 @@ class PySC2Engine(Engine):
         install = find_install()
         stand_in = install.is_stand_in
         self.label = "simulator through PySC2" if stand_in else "StarCraft II through PySC2"
+        if stand_in:
+            self.rules_version = SIMULATOR_RULES_VERSION
         path = install.find_map_file(map_file) if map_file else install.find_minigame(minigame.name)
         check_fits_in_memory(
             f"Running {num_games} games",
@@ -160,6 +162,12 @@ class PySC2Engine(Engine):
         function = by_name[name]
         arguments = tuple(argument.name for argument in function.args)
         return Function(int(function.id), name, arguments, function.ability_id)
+
+    def __reduce__(self) -> NoReturn:
+        raise UsageError(
+            "A game with engine=pysc2 runs in a process of its own, so it cannot be copied or "
+            "pickled. Make another with the same options, or use engine=sim."
+        )
 
     def close(self) -> None:
         _stop_all(self._games)

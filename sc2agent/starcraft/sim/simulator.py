@@ -82,7 +82,7 @@ def _point_camera(games: Games, x: float, y: float) -> None:
 @kernel
 def _inspect(games: Games, slot: int) -> tuple[bool, bool]:
     game = games[0]
-    return is_visible(game, game.units[slot]), is_shielded(game, game.units[slot])
+    return is_visible(game.units[slot]), is_shielded(game, game.units[slot])
 
 
 class Simulator:
@@ -99,9 +99,12 @@ class Simulator:
         self.world = World(map_name, 1, screen, minimap, camera_width)
         self.world.load(0, seed)
         self.minigame = self.world.minigame
-        self._game = self.world.games[0]
         self._status = Status.zeros(1)
         self._active = np.ones(1, bool)
+
+    @property
+    def _game(self) -> state.Game:
+        return self.world.games[0]
 
     def restart(self) -> None:
         self.world.restart(0)
@@ -298,7 +301,7 @@ class Simulator:
             abs(x - camera_x) < half + kind.radius
             and abs(y - camera_y) < half * height / width + kind.radius
         )
-        facing = math.atan2(unit["goal_y"] - y, unit["goal_x"] - x) if unit["goal_x"] else 0.0
+        facing = math.atan2(unit["facing_y"], unit["facing_x"])
         assigned, ideal = self._harvesters(slot)
         is_field = unit["kind"] == kinds.MINERAL_FIELD
         return Unit(
