@@ -31,15 +31,16 @@ from sc2agent.experiment.flagfiles import Assignment
 from sc2agent.experiment.settings import Settings
 from sc2agent.starcraft.game.repair import repair_pysc2
 
+_COMPACT = "--env=MoveToBeacon --env_option=actions=compact"
 CASES = {
     "cartpole": "--env=CartPole-v1",
     "booleans": "--env=Snake --env_option=obs=classic",
     "features": "--env=Snake",
     "grid": "--env=Snake --env_option=obs=grid --env_option=size=10",
     "pixels": "--env=FlappyBird --env_option=obs=pixels",
-    "dense": "--env=MoveToBeacon --model=dense",
-    "cnn": "--env=MoveToBeacon --model=cnn",
-    "cnn_lstm": "--env=MoveToBeacon --model=cnn_lstm",
+    "dense": f"{_COMPACT} --model=dense",
+    "cnn": f"{_COMPACT} --model=cnn",
+    "cnn_lstm": f"{_COMPACT} --model=cnn_lstm",
     "fully_conv": "--env=MoveToBeacon --model=fully_conv",
     "pysc2": "--env=MoveToBeacon --model=fully_conv --engine=pysc2",
 }

@@ -100,6 +100,8 @@ class Driver:
             if not self._seeded:
                 self.restart(np.ones_like(self._active))
             masks = self.port.action_masks()
+            if masks is None and isinstance(space := self.games.action_space, Orders):
+                masks = np.ones((len(self._ages), space.nb_units, self.options.nb_actions), bool)
             check_masks(masks, self.options.nb_actions, self._active)
             shown = self._prepare(self.port.observe()) if self._prepare else self.port.observe()
             self._next = Step(shown, masks, self._ages, self._active)

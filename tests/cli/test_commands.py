@@ -82,6 +82,8 @@ def test_json_stands_alone_and_a_seed_fixes_the_episodes(capsys):
         ("train --env=Snake --nb_step=5", "Did you mean nb_steps?"),
         ("train --env=Snake --gamma=2", "--gamma=2: It must be a number from 0 to 1"),
         ("train --run_dir --env=Snake", "--run_dir needs a value"),
+        ("train --env=Snake --algorithm=ppo --n_step=2", "--n_step is for --algorithm=dqn,"),
+        ("train --env=Snake --nb_epochs=2", "for --algorithm=pqn or ppo, and the algorithm is dqn"),
         ("train --flagfile=absent.cfg", "no flag file absent.cfg"),
         ("train --run_dir=absent", "holds no run to continue"),
         ("test", "Give either"),

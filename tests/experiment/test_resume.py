@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
+import sc2agent
 from benchmarks import kill_and_resume
 from benchmarks.kill_and_resume import fingerprint
 from sc2agent.core.checkpoints import list_checkpoints, read_checkpoint, step_of
@@ -163,13 +164,13 @@ def test_another_game_that_fails_keeps_all_but_its_open_episodes(train, at_step,
         at_step(333, lambda _: patch.setattr(target, fail))
         stopped = train(game="--env=CartPole-v1")
     assert (stopped.status, "the game hung up" in stopped.err) == (1, True)
-    assert 333 <= RUN.saved_step() < 337
+    assert 333 <= (failed_at := RUN.saved_step()) < 337
     before, seen = steps_of_episodes(), []
     at_step(1, lambda agent: seen.extend([agent.memory.nb_entries, agent.learner.nb_updates]))
     resumed = train(game="--env=CartPole-v1")
     assert "open episodes start again" in resumed.err
-    # An update at each multiple of 16 from 64 to 320, and the one under way when the game failed.
-    assert seen == [300, 18]
+    # An update at each multiple of 16 from 64 on, and the one under way when the game failed.
+    assert seen == [300, len(range(64, failed_at + 4, 16))]
     after = steps_of_episodes()
     assert after[: len(before)] == before
     assert after == sorted(after)
@@ -195,3 +196,28 @@ def test_evaluation_and_logging_do_not_change_training_and_the_seed_does(train, 
         assert fingerprint(RUN.path)[part] == wanted[part]
     train("--run_dir=other --seed=1")
     assert fingerprint(Path("other"))["model.keras"] != wanted["model.keras"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"algorithm": "ppo", "rollout_length": 6, "window_length": 2},
+        {"algorithm": "pqn", "rollout_length": 6, "model": "cnn_lstm", "sequence_length": 2},
+        {
+            "nb_atoms": 5,
+            "v_min": 0,
+            "v_max": 0.1,
+            "enable_noisy_network": True,
+            "nb_steps_warmup": 9,
+        },
+    ],
+    ids=["ppo", "pqn", "rainbow"],
+)
+def test_every_rule_continues_exactly_from_its_stored_layers(flags):
+    flags = flags | {"env": "Snake", "env_option": {"size": 5}, "hidden_units": [4], "num_envs": 4}
+    flags |= {"batch_size": 8, "eval_interval": 0, "eval_episodes": 1, "verbose": False}
+    for folder, nb_steps in (("whole", 150), ("run", 65), ("run", 150)):
+        assert sc2agent.train(run_dir=folder, nb_steps=nb_steps, **flags).nb_updates
+    found, wanted = fingerprint(RUN.path), fingerprint(Path("whole"))
+    for part in ("agent learner", "agent memory", "games", "episodes.csv"):
+        assert found[part] == wanted[part]
