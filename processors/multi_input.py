@@ -6,6 +6,7 @@ import numpy as np
 
 from sc2agent.core.errors import UsageError, check_count
 from sc2agent.core.processor import Processor
+from sc2agent.core.trees import stack
 
 
 class MultiInputProcessor(Processor):
@@ -25,6 +26,9 @@ class MultiInputProcessor(Processor):
         return tuple(np.atleast_1d(part) for part in observation)
 
     def process_state_batch(self, batch: Any) -> Any:
+        if isinstance(batch, np.ndarray) and batch.dtype == object:  # keras-rl's layout
+            frames = [[*map(tuple, state)] if batch.ndim == 3 else state for state in batch]
+            batch = stack([stack(each) for each in frames])
         if isinstance(batch, np.ndarray):  # A subclass gave lists of like items, which stack.
             return list(np.moveaxis(batch, 2, 0))
         return batch if isinstance(batch, dict) else list(batch)

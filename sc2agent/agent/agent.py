@@ -75,15 +75,18 @@ class Agent:
         self.progress = Progress(np.random.default_rng(self._derive(Purpose.ACTING)))
         if (replay_seed := self._derive(Purpose.REPLAY)) is not None:
             rule.memory.seed(replay_seed)
-        self.network = Network(model)
-        self.nb_actions, self._feed = self.network.nb_actions, Feed(self.network)
-        self._predictor = self._explorer = Predictor(self.network, self._feed)
-        if (exploring := noise.with_noise_on(model)) is not model:
-            self._explorer = Predictor(Network(exploring), self._feed)
+        self._build_predictors()
         self.processor, self.policy, self.test_policy = processor, policy, test_policy
         self.stop_training = False
         self._learner: Learner | None = None
         self._fitting: tuple[Any, CallbackLoop] | None = None
+
+    def _build_predictors(self) -> None:
+        self.network = Network(self.model)
+        self.nb_actions, self._feed = self.network.nb_actions, Feed(self.network)
+        self._predictor = self._explorer = Predictor(self.network, self._feed)
+        if (exploring := noise.with_noise_on(self.model)) is not self.model:
+            self._explorer = Predictor(Network(exploring), self._feed)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Programs assign these parts at any time."""

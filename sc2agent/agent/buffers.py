@@ -1,7 +1,7 @@
 """A SequentialMemory's `observations`, `actions`, `rewards` and `terminals`, as views of the ring."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableSequence
 from typing import Any
 
 from sc2agent.core.errors import UsageError
@@ -18,12 +18,22 @@ def buffer(name: str) -> Any:
     )
 
 
+def count_stored(memory: Any) -> int:
+    """Not by `nb_entries`, which subclasses work out from the buffers."""
+    return min(memory.store.written, memory.store.capacity) if memory.store else 0
+
+
 def read_buffer(memory: Any, name: str) -> Iterator[Any]:
-    return map(Buffer(memory, name).stored, range(memory.nb_entries))
+    return map(Buffer(memory, name).stored, range(count_stored(memory)))
 
 
-class Buffer(Sequence[Any]):
+class Buffer(MutableSequence[Any]):
     """It reads, assigns and appends as keras-rl's deque does, and is pickled as one."""
+
+    # The insides of the RingBuffer of early keras-rl, by which programs save and load a memory.
+    data = property(list, lambda self, values: self._memory.replace_buffer(self._name, [*values]))
+    length = property(len, lambda self, length: None)
+    start = property(lambda self: 0, lambda self, start: None)
 
     def __init__(self, memory: Any, name: str) -> None:
         if memory.store and memory.store.games > 1:
@@ -34,23 +44,34 @@ class Buffer(Sequence[Any]):
         self._memory, self._name, self.maxlen = memory, name, memory.limit
 
     def __len__(self) -> int:
-        return self._memory.nb_entries + len(self._memory.loose[self._name])
+        return count_stored(self._memory) + len(self._memory.loose[self._name])
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        index, count = range(len(self))[index], self._memory.nb_entries
+        index, count = range(len(self))[index], count_stored(self._memory)
         return (
             self.stored(index) if index < count else self._memory.loose[self._name][index - count]
         )
 
-    def __setitem__(self, index: int, value: Any) -> None:
-        if self._name in ("actions", "rewards"):
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if self._name in ("actions", "rewards") and not self._memory.loose[self._name]:
             getattr(self._memory.store, self._name)[self._position(index)] = value
         else:
-            values = list(self)
-            values[index] = value
-            self._memory.replace_buffer(self._name, values)
+            self._change("__setitem__", index, value)
+
+    def __delitem__(self, index: Any) -> None:
+        self._change("__delitem__", index)
+
+    def insert(self, index: int, value: Any) -> None:
+        self._change("insert", index, value)
+
+    def popleft(self) -> Any:
+        return self.pop(0)
+
+    def _change(self, method: str, *arguments: Any) -> None:
+        getattr(values := list(self), method)(*arguments)
+        self.data = values
 
     def append(self, value: Any) -> None:
         self._memory.loose[self._name].append(value)
@@ -68,10 +89,10 @@ class Buffer(Sequence[Any]):
             return row(store.frames, position)
         if self._name != "terminals":
             return getattr(store, self._name)[position].item()
-        flags, is_newest = store.flags[position], index == self._memory.nb_entries - 1
+        flags, is_newest = store.flags[position], index == count_stored(self._memory) - 1
         is_cut = not is_newest and not store.flags[self._position(index + 1)] & MOVED
         return bool(flags & TERMINATED or (flags & MOVED and is_cut))
 
     def _position(self, index: int) -> int:
-        store, count = self._memory.store, self._memory.nb_entries
+        store, count = self._memory.store, count_stored(self._memory)
         return (store.written - count + range(count)[index]) % store.capacity

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import keras
@@ -16,17 +16,19 @@ from sc2agent.agent.callbacks import Logs
 from sc2agent.agent.hooks import CallbackLoop
 from sc2agent.agent.manual import ManualPlay, ThroughMethods
 from sc2agent.agent.memory import Memory
-from sc2agent.agent.util import TrainableModel
+from sc2agent.agent.states import EitherLayout, as_windows, frames_of, from_objects
+from sc2agent.agent.util import TrainableModel, clone_optimizer
 from sc2agent.core.errors import UsageError, check_count
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.processor import Processor, overrides
 from sc2agent.core.step import Step
-from sc2agent.core.trees import Tree, count_rows, row, stack
+from sc2agent.core.trees import Tree, count_rows, row
 from sc2agent.learning.actor import Actor
 from sc2agent.learning.loop import Learns
 from sc2agent.learning.policies import EpsGreedyQPolicy, GreedyQPolicy, LinearAnnealedPolicy, Policy
 from sc2agent.learning.rules.dqn import DQN
 from sc2agent.models import heads
+from sc2agent.processors.multi_input import MultiInputProcessor
 
 _STEP_METHODS = ("forward", "backward", "reset_states")
 _Q_METHODS = ("compute_q_values", "compute_batch_q_values")
@@ -36,7 +38,10 @@ class DQNAgent(Agent):
     """Deep Q-learning. docs/python.md describes each argument."""
 
     rule: DQN
-    target_model: keras.Model = property(lambda self: self.learner.rule.target.model)
+    target_model: keras.Model = property(
+        lambda self: self.learner.rule.target.model,
+        lambda self, model: self.target_model.set_weights(model.get_weights()),
+    )
 
     def __init__(
         self,
@@ -79,6 +84,7 @@ class DQNAgent(Agent):
         policy = policy or (GreedyQPolicy() if enable_noisy_network else EpsGreedyQPolicy())
         annealed = policy if isinstance(policy, LinearAnnealedPolicy) else None
         task = getattr(model.inputs[0], "task", None)
+        self._layout = EitherLayout()
         super().__init__(
             rule.with_head(model), rule, policy, test_policy or annealed or GreedyQPolicy(),
             processor, seed, task,
@@ -88,9 +94,35 @@ class DQNAgent(Agent):
         """Whichever part chose the latest action."""
         self._methods: ThroughMethods | None = None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "model" and hasattr(self, "_methods") and value is not self.model:
+            self._replace_model(value)
+        else:
+            super().__setattr__(name, value)
+        if name == "memory":
+            vars(self).pop("_has_own_q_values", None)
+
+    def _replace_model(self, model: keras.Model) -> None:
+        """The new model, head and all, acts and learns. The optimizer starts afresh."""
+        if self._fitting:
+            raise UsageError("The model cannot be replaced during fit. Use agent.set_weights.")
+        model, before = heads.checked(model, self.nb_actions), self._learner
+        vars(self)["model"], self._learner = model, None
+        self._build_predictors()
+        self._feed.hook = self._state_hook()
+        if before:
+            self.compile(clone_optimizer(before.optimizer), self._given_metrics)
+
     def compile(self, optimizer: keras.Optimizer | str, metrics: Sequence[Any] = ()) -> None:
         """Metrics compare the target with the Q-value of the action that was taken."""
         super().compile(optimizer, metrics)
+        self._given_metrics = metrics
+        if type(self) is not DQNAgent:  # A subclass finds the model as keras-rl leaves it.
+            if not hasattr(self.model, "input"):  # A Sequential has none until it is called.
+                self.model(self.model.inputs[0])
+            if not self.model.compiled:
+                self.model.compile("sgd", "mse")
+        vars(self).pop("trainable_model", None)
         self.rule.at_target_interval = self.update_target_model_hard
 
     def update_target_model_hard(self) -> None:
@@ -103,12 +135,16 @@ class DQNAgent(Agent):
     # Q-values.
 
     def process_state_batch(self, batch: Any) -> Any:
-        batch = _as_windows(batch) if isinstance(batch, list) else batch
-        return self.processor.process_state_batch(batch) if self.processor else batch
+        batch = as_windows(batch) if isinstance(batch, list) else from_objects(batch)
+        if not self.processor or not overrides(self.processor, Processor, "process_state_batch"):
+            return batch
+        if overrides(self.processor, MultiInputProcessor, "process_state_batch"):
+            return self._layout(self.processor.process_state_batch, batch)
+        return self.processor.process_state_batch(batch)
 
     def compute_batch_q_values(self, state_batch: Sequence[Any]) -> NDArray[Any]:
         """Each state is a whole window: a sequence of observations, or a dict of stacked parts."""
-        windows = _as_windows(state_batch)
+        windows = as_windows(state_batch)
         return self._predictor(self.task.packing(windows) if self.task else windows)[0]
 
     def compute_q_values(self, state: Any) -> NDArray[Any]:
@@ -117,9 +153,9 @@ class DQNAgent(Agent):
     def predict(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
         if not self._has_own_q_values:
             return super().predict(windows, state)
-        states = [row(windows, game) for game in range(count_rows(windows))]
+        states = [frames_of(row(windows, game)) for game in range(count_rows(windows))]
         if overrides(self.memory, Memory, "get_recent_state"):
-            states = [self.memory.get_recent_state(row(states[0], -1))]
+            states = [self.memory.get_recent_state(states[0][-1])]
         return np.array([self.compute_q_values(each) for each in states]), None
 
     # One step at a time, for a loop or a subclass of the user's.
@@ -164,11 +200,19 @@ class DQNAgent(Agent):
         return is_own
 
     def _state_hook(self) -> Callable[[Any], Any] | None:
-        is_own = overrides(self, DQNAgent, "process_state_batch")
-        return self.process_state_batch if is_own else super()._state_hook()
+        if overrides(self, DQNAgent, "process_state_batch"):
+            return partial(self._layout, self.process_state_batch)
+        return super()._state_hook() and self.process_state_batch
 
     def _parts(self, games: GameBatch) -> tuple[Actor, Learns | None]:
         own = [name for name in _STEP_METHODS if overrides(self, DQNAgent, name)]
+        trained = vars(self).get("trainable_model")
+        if (
+            self.training
+            and "backward" not in own
+            and not isinstance(trained, TrainableModel | None)
+        ):
+            raise UsageError("Only a backward of your own can train your own trainable_model.")
         own += self.memory.own_step_methods()
         if not own:
             parts = super()._parts(games)
@@ -180,21 +224,27 @@ class DQNAgent(Agent):
                 f"{games.num_games}. Pass one environment, or move that code to a Policy, a "
                 "Processor or a Callback."
             )
-        methods = ThroughMethods(self._manual, self.forward, self.backward, self.reset_states)
+        methods = ThroughMethods(self._manual, self)
         self._methods = methods
         return methods, methods
 
     @contextmanager
     def testing_loop(self, *arguments: Any, **options: Any) -> Iterator[CallbackLoop]:
         """A test in a callback leaves the step under way as it was."""
-        kept = self._manual, self._recent, self._methods
+        kept, step = (self._manual, self._recent, self._methods), self.step
+        recent = self.memory.recent_observations, self.memory.recent_terminals
+        frames = [list(each) for each in recent]
         self._manual = ManualPlay(self.progress, self.new_actor, self.task)
         try:
             with super().testing_loop(*arguments, **options) as loop:
                 yield loop
         finally:
+            self.step = step
             if self._fitting:
                 self._manual, self._recent, self._methods = kept
+                for held, before in zip(recent, frames, strict=True):
+                    held.clear()
+                    held.extend(before)
 
     def _step_logs(self, step: Step) -> Logs:
         if self._methods:
@@ -207,7 +257,3 @@ class DQNAgent(Agent):
 
 for _field in dataclasses.fields(DQN):
     setattr(DQNAgent, _field.name, forwarded("rule", _field.name))
-
-
-def _as_windows(states: Sequence[Any]) -> Tree:
-    return stack([each if isinstance(each, Mapping) else stack(each) for each in states])

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sc2agent.agent.callbacks import CallbackList, Logs
+from sc2agent.agent.manual import ThroughMethods
 from sc2agent.core.errors import UsageError
 from sc2agent.core.from_gymnasium import SerialGames, stack_masks
 from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
@@ -60,6 +61,11 @@ class HookedPort(AnnouncingPort):
         self.infos: list[dict[str, Any]] = [{} for _ in range(games.num_games)]
         self._masks: dict[int, Any] = {}
         """Those that the processor has put in an info."""
+        self._odd_rewards: dict[int, Any] = {}
+        if isinstance(games, SerialGames) and overrides(
+            processor, Processor, "process_step", "process_reward"
+        ):
+            games.odd_rewards = self._odd_rewards
 
     def reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
         self.games.reset(which, seeds)
@@ -92,8 +98,11 @@ class HookedPort(AnnouncingPort):
             ended = bool(outcome.terminated[game] or outcome.truncated[game])
             own_mask = info.get("action_mask")
             observation, rewards[game : game + 1], done, info = self.processor.process_step(
-                observation, float(outcome.reward[game]), ended, info
+                observation, self._odd_rewards.get(game, float(outcome.reward[game])), ended, info
             )
+            if game in self._odd_rewards:  # It has no number of its own to be scored by.
+                outcome.reward[game] = rewards[game]
+                del self._odd_rewards[game]
             self._keep(game, observation)
             if bool(done) != ended:
                 outcome.terminated[game], outcome.truncated[game] = done, False
@@ -162,7 +171,8 @@ class CallbackLoop(Loop):
             self.callbacks.dispatch("on_finish", did_abort)
 
     def tick(self) -> Step:
-        dispatch = self.callbacks.dispatch
+        dispatch, progress = self.callbacks.dispatch, self._progress
+        count = progress.step if progress else 0
         if self.callbacks.watch_steps:
             coming = self.driver.look()
             for age in coming.ages[coming.active].tolist():
@@ -170,10 +180,15 @@ class CallbackLoop(Loop):
         step = super().tick()
         if self.callbacks.watch_steps:
             self._report_steps(step)
-        if self._progress:
-            self._progress.step += int(np.count_nonzero(step.moved))
+        if progress:
+            moves = int(np.count_nonzero(step.moved))
+            progress.step, count = progress.step + moves, count + moves
+        if step.episodes and isinstance(self.actor, ThroughMethods):
+            self.actor.close_episode(self.driver.look())
         dispatch("on_move", step.actions, step.moved)
         self.report_episodes(step.episodes)
+        if progress and count != progress.step >= self.callbacks.params["nb_steps"]:
+            progress.step = self.last_step = count  # keras-rl's way to stop: a callback's jump.
         dispatch("on_progress")
         dispatch("on_rest")
         return step

@@ -31,7 +31,7 @@ class MetricWindow:
         updates = learner.nb_updates - self._nb_updates
         means = (learner.metric_totals - self._totals) / updates if updates else None
         self._totals, self._nb_updates = learner.metric_totals.copy(), learner.nb_updates
-        return dict(zip(self._agent.metrics_names, self._agent.list_metrics(means), strict=True))
+        return dict(zip(self._agent.metrics_names, self._agent.list_metrics(means), strict=False))
 
 
 def _format(metrics: dict[str, float]) -> str:

@@ -1,5 +1,6 @@
 """`forward` and `backward`: one step at a time, for users' own loops and subclasses."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -92,42 +93,49 @@ class ManualPlay:
 
 
 class ThroughMethods(Actor):
-    """The loop's actor and learner in one, calling a subclass's methods as keras-rl would.
+    """The loop's actor and learner in one, calling a subclass's methods as keras-rl would."""
 
-    A game's rest at the end of an episode is keras-rl's extra `forward` and `backward`.
-    """
-
-    def __init__(
-        self,
-        manual: ManualPlay,
-        forward: Callable[[Any], Any],
-        backward: Callable[..., Any],
-        reset_states: Callable[[], None],
-    ) -> None:
-        self._manual, self._forward, self._backward = manual, forward, backward
-        self._reset_states = reset_states
+    def __init__(self, manual: ManualPlay, agent: Any) -> None:
+        self._manual, self._agent = manual, agent
         self.metrics: Any = []
 
     def act(self, step: Step) -> None:
+        if not step.active[0]:  # `close_episode` has dealt with the game's rest.
+            step.actions = np.zeros(1, np.int64)
+            return
         if step.ages[0] == 0:
             self._manual.reset()
-            self._reset_states()
+            self._agent.reset_states()
+            if not self._agent.memory.ignore_episode_boundaries:
+                self._agent.memory.recent_observations.clear()
+                self._agent.memory.recent_terminals.clear()
+        action = self._call(step, self._agent.forward, row(step.observations, 0))
+        step.actions = np.array([action], np.int64).ravel()
+
+    def store(self, step: Step) -> None:
+        if step.active[0]:
+            reward, ended = float(step.rewards[0]), bool(step.episodes)
+            self.metrics = self._call(step, self._agent.backward, reward, terminal=ended)
+
+    def close_episode(self, rest: Step) -> None:
+        """keras-rl's extra `forward` and `backward`, which come before `on_episode_end`."""
+        rest = dataclasses.replace(rest, moved=rest.active)
+        self._call(rest, self._agent.forward, row(rest.observations, 0))
+        self._call(rest, self._agent.backward, 0.0, terminal=False)
+
+    def _call(self, step: Step, method: Callable[..., Any], *given: Any, **named: Any) -> Any:
         self._manual.driven = step
         try:
-            step.actions = np.array([self._forward(row(step.observations, 0))], np.int64).ravel()
+            return method(*given, **named)
         finally:
             self._manual.driven = None
 
-    def store(self, step: Step) -> None:
-        self._manual.driven = step
-        try:
-            self.metrics = self._backward(float(step.rewards[0]), terminal=bool(step.episodes))
-        finally:
-            self._manual.driven = None
+    def cut(self) -> None:
+        if self._agent.training:
+            self._agent.memory.cut()
 
     # `backward` does all the learning.
     def start(self, nb_steps: int) -> None: ...
     def wait(self) -> None: ...
     def finish(self, nb_steps: int) -> None: ...
     def abandon(self) -> None: ...
-    def cut(self) -> None: ...

@@ -3,13 +3,14 @@
 import dataclasses
 import random
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sc2agent.agent.buffers import BUFFERS, buffer, read_buffer
+from sc2agent.agent.buffers import BUFFERS, buffer, count_stored, read_buffer
+from sc2agent.agent.states import as_windows, frames_of
 from sc2agent.core.errors import UsageError
 from sc2agent.core.processor import overrides
 from sc2agent.core.ram import Needs
@@ -33,8 +34,15 @@ class _Masked(Experience):
 
     illegal_bits: Any
 
+    def _replace(self, **changes: Any) -> Any:  # type: ignore[misc, override]
+        changed = super()._replace(**changes)
+        changed.illegal_bits = self.illegal_bits
+        return changed
+
 
 class RingBuffer(deque[Any]):
+    data, length = property(lambda self: self), property(len)
+
     def __init__(self, maxlen: int) -> None:
         super().__init__(maxlen=maxlen)
 
@@ -115,11 +123,11 @@ class Memory:
                 "A memory's own sample gives single steps. Use n_step=1, and no recurrent state."
             )
         drawn: list[Any] = list(self.sample(request.size))
-        states = [[_window(getattr(each, name)) for each in drawn] for name in ("state0", "state1")]
+        states = [[getattr(each, name) for each in drawn] for name in ("state0", "state1")]
         actions, rewards, ended = np.array([(e.action, e.reward, e.terminal1) for e in drawn]).T
         bits: list[Any] = [getattr(each, "illegal_bits", None) for each in drawn]
         return Batch(
-            stack([stack(windows) for windows in states]),
+            stack([as_windows(each) for each in states]),
             None if any(each is None for each in bits) else np.stack(bits, axis=1),
             actions.astype(np.int32)[None],
             *np.array(
@@ -136,10 +144,6 @@ class Memory:
 
     def get_state(self) -> dict[str, Any]:
         raise UsageError(f"Give {type(self).__name__} get_state and set_state to checkpoint it.")
-
-
-def _window(state: Any) -> Any:
-    return state if isinstance(state, Mapping | np.ndarray) else stack(state)
 
 
 class SequentialMemory(Replay, Memory):
@@ -189,7 +193,10 @@ class SequentialMemory(Replay, Memory):
     def draw(self, request: Request) -> Batch | None:
         if not overrides(self, SequentialMemory, "sample"):
             return Replay.draw(self, request)
-        return Memory.draw(self, request) if self.nb_entries >= self.window_length + 2 else None
+        # With nothing in the ring, the user's `append` keeps the steps somewhere else.
+        is_early = self.store and count_stored(self) < self.window_length + 2
+        is_empty = not self.store and not self.own_step_methods()
+        return None if is_early or is_empty else Memory.draw(self, request)
 
     def sample(self, batch_size: int, batch_idxs: Any = None) -> list[Experience]:
         """Single transitions. `batch_idxs` picks them by entry, counted from the oldest."""
@@ -198,16 +205,15 @@ class SequentialMemory(Replay, Memory):
         if batch is None or self.store is None:
             raise UsageError("The memory holds no whole transition yet. Append more steps first.")
         if batch_idxs is not None:
-            slots = np.array(batch_idxs, np.int64) + self.store.written - self.nb_entries
+            slots = np.array(batch_idxs, np.int64) + self.store.written - count_stored(self)
             extent, history = self.store.extent, self.window_length - 1
             usable = [ring.can_draw(slot, self.store.flags, extent, history) for slot in slots]
             batch = self.gather(np.where(usable, slots, batch.slots), request)
         starts, ends, drawn = row(batch.windows, 0), row(batch.windows, 1), []
         columns = (each[0].tolist() for each in (batch.actions, batch.returns, batch.discounts))
         for index, (action, reward, discount) in enumerate(zip(*columns, strict=True)):
-            drawn.append(
-                _Masked(row(starts, index), action, reward, row(ends, index), not discount)
-            )
+            start, end = frames_of(row(starts, index)), frames_of(row(ends, index))
+            drawn.append(_Masked(start, action, reward, end, not discount))
             bits = batch.illegal_bits
             drawn[-1].illegal_bits = None if bits is None else bits[:, index]
         return list(drawn)

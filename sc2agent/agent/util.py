@@ -47,18 +47,27 @@ class TrainableModel:
     def train_on_batch(
         self, inputs: Sequence[Any], outputs: Any = None, sample_weight: Any = None
     ) -> list[float]:
-        """`inputs` is the model's, then the targets, then a one-hot mask of the actions taken.
+        """`inputs` is the model's, then the targets, then a mask of the actions to train.
 
-        As in keras-rl, the result has two more losses after the first, which callers drop.
+        As in keras-rl, the result has two more losses after the first, which callers drop, and
+        only the first output, named "loss", heeds its `sample_weight`.
         """
-        *windows, targets, masks = (np.asarray(each, np.float32) for each in inputs)
-        if isinstance(sample_weight, list | tuple) and np.ndim(sample_weight[0]):
+        *states, targets, masks = inputs
+        targets, masks = np.asarray(targets), np.asarray(masks)
+        if isinstance(sample_weight, Mapping):
+            sample_weight = sample_weight.get("loss")
+        elif isinstance(sample_weight, list | tuple) and np.ndim(sample_weight[0]):
             sample_weight = sample_weight[0]
-        weights = masks.max(axis=1) * (1 if sample_weight is None else np.ravel(sample_weight))
-        returns = (targets * masks).sum(axis=1)
+        masks = masks * (1 if sample_weight is None else np.reshape(sample_weight, (-1, 1)))
+        # A row for each action to train, and at least one for each state.
+        chosen = masks != 0
+        chosen[:, 0] |= ~chosen.any(axis=1)
+        rows, actions = chosen.nonzero()
+        returns, weights = targets[chosen], masks[chosen] * len(rows) / len(masks)
         columns = np.array([[returns], [0 * returns], [weights]], np.float32)
-        actions = masks.argmax(axis=1).astype(np.int32)[None]
+        parts = self._learner.rule.network.arrange(states[0] if len(states) == 1 else states)
+        windows = [np.asarray(each, np.float32)[np.stack([rows, rows])] for each in parts]
         # With a discount of 0, the rule's target is the return.
-        batch = Batch([np.stack([each, each]) for each in windows], None, actions, *columns)
+        batch = Batch(windows, None, actions.astype(np.int32)[None], *columns)
         loss, *metrics = self._learner.update(batch).tolist()
         return [loss, loss, 0.0, *metrics]

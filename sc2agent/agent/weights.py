@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,9 @@ def _load_hdf5(model: keras.Model, path: Path) -> dict[str, Any]:
         # Keras would pass over any layers that the model lacks.
         if (count := file.attrs.get("nb_weights", len(model.weights))) != len(model.weights):
             raise ValueError(f"It has {count} arrays, and the model has {len(model.weights)}.")
-        with tempfile.TemporaryDirectory() as folder:  # Keras tells the formats apart by name.
+        # Keras tells the formats apart by name, and would warn of an optimizer that we never use.
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Skipping variable loading for optimizer")
             model.load_weights(shutil.copy(path, Path(folder, "copy.weights.h5")))
         if scale := return_scale(model):
             scale.scale, scale.offset = map(float, file.attrs.get(scale.name, (1, 0)))

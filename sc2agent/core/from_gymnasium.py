@@ -21,6 +21,7 @@ from sc2agent.core.trees import map_leaves, row, stack
 
 _SEEDS = 1 << 30  # Many libraries take only 31 bits, and a vector environment counts up from it.
 _ADDED_BY_MAKE = TimeLimit | OrderEnforcing | PassiveEnvChecker
+_ADDED_BY_GYM = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "StepAPICompatibility")
 
 
 def as_games(env: Any) -> GameBatch:
@@ -50,9 +51,15 @@ class Scorekeeper(gymnasium.Wrapper[Any, Any, Any, Any]):
         return result
 
 
+def _is_gyms_own(env: Any) -> bool:
+    """Whether the old gym's `make` added this wrapper. Those fail on NumPy 2 and on old games."""
+    kind = type(env)
+    return kind.__module__.startswith("gym.wrappers.") and kind.__name__ in _ADDED_BY_GYM
+
+
 def _layers(env: Any) -> Iterator[Any]:
     """An environment's wrappers from the outside in, and then the game."""
-    while isinstance(env, gymnasium.Wrapper):
+    while isinstance(env, gymnasium.Wrapper) or _is_gyms_own(env):
         yield env
         env = env.env
     yield env
@@ -69,6 +76,8 @@ class SerialGames(GameBatch):
     """Single environments of either convention, stepped one after another."""
 
     engine_name = "gymnasium"
+    odd_rewards: dict[int, Any] | None = None
+    """Given by a caller that can make numbers of rewards that are not. They go here, by game."""
 
     def __init__(self, envs: Sequence[Any]) -> None:
         super().__init__(len(envs))
@@ -79,9 +88,11 @@ class SerialGames(GameBatch):
                     "For an id, pass gymnasium.make(id)."
                 )
         layers = list(_layers(envs[0]))
-        if len(layers) > 1 and is_old_style(envs[0]):  # The wrappers of `make` would choke on it.
-            limits = [each._max_episode_steps for each in layers if isinstance(each, TimeLimit)]
-            envs, self.max_episode_steps = [e.unwrapped for e in envs], min(limits, default=None)
+        wrappers = layers[:-1]  # Those of `make` would choke on an old game.
+        if wrappers and (all(map(_is_gyms_own, wrappers)) or is_old_style(envs[0])):
+            limits = [e._max_episode_steps for e in wrappers if type(e).__name__ == "TimeLimit"]
+            envs = [[*_layers(env)][-1] for env in envs]
+            self.max_episode_steps = min(limits, default=None)
         self.envs = envs
         self._actions = ActionList(getattr(envs[0], "action_space", None))
         self.action_space = self._actions.space
@@ -124,9 +135,12 @@ class SerialGames(GameBatch):
             try:
                 rewards[game : game + 1] = reward
             except (TypeError, ValueError) as error:
-                raise UsageError(
-                    f"The game's reward must be one number, not {reprlib.repr(reward)}."
-                ) from error
+                if self.odd_rewards is None:
+                    raise UsageError(
+                        f"The game's reward must be one number, not {reprlib.repr(reward)}. "
+                        "A Processor's process_reward can make it one."
+                    ) from error
+                self.odd_rewards[game] = reward
             terminated[game], truncated[game] = endings
             broken[game] = bool(self.own) and info.get("broken", False)
         return Outcome(rewards, terminated, truncated, broken if self.own else None)

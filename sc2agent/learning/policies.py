@@ -91,7 +91,8 @@ class Policy:
 
 def choose(policy: Policy, choice: Choice) -> Actions:
     """Asks any policy, and replaces an illegal pick of a user's policy with a random legal one."""
-    if not overrides(policy, Policy, "select_action"):
+    base = LinearAnnealedPolicy if isinstance(policy, LinearAnnealedPolicy) else Policy
+    if not overrides(policy, base, "select_action"):
         return policy.select_actions(choice)
     actions = np.array([policy.select_action(q_values=row) for row in choice.q_values], np.int64)
     if actions.min() < 0 or actions.max() >= choice.shape[1]:
@@ -249,6 +250,11 @@ class LinearAnnealedPolicy(Policy):
             return self.value_test
         fall = (self.value_max - self.value_min) * self.agent.step / self.nb_steps
         return max(self.value_min, self.value_max - fall)
+
+    def select_action(self, *given: Any, **named: Any) -> int:
+        """A user's `forward` may have more to tell the inner policy than the Q-values."""
+        setattr(self.inner_policy, self.attr, self.get_current_value())
+        return self.inner_policy.select_action(*given, **named)
 
     def select_actions(self, choice: Choice) -> Actions:
         setattr(self.inner_policy, self.attr, self.get_current_value())

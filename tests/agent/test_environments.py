@@ -144,9 +144,9 @@ def test_a_dict_observation_trains_logs_and_resumes_with_no_processor(tmp_path):
         agent.fit(showing(shuffled, space), nb_steps, callbacks=[Checkpointer(tmp_path)], verbose=2)
     assert (agent.step, agent.learner.nb_updates) == (20, 14)
     window = agent.memory.sample(1)[0].state0
-    assert {name: (part.dtype, part.shape) for name, part in window.items()} == {
-        name: (part.dtype, (4, *part.shape)) for name, part in space.items()
-    }
+    assert [{name: (p.dtype, p.shape) for name, p in frame.items()} for frame in window] == [
+        {name: (part.dtype, part.shape) for name, part in space.items()}
+    ] * 4
 
 
 def test_a_game_that_reuses_its_array_is_stored_right():
