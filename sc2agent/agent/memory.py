@@ -34,7 +34,7 @@ class _Masked(Experience):
 
     illegal_bits: Any
 
-    def _replace(self, **changes: Any) -> Any:  # type: ignore[misc, override]
+    def _replace(self, **changes: Any) -> Any:
         changed = super()._replace(**changes)
         changed.illegal_bits = self.illegal_bits
         return changed

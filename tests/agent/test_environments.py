@@ -269,7 +269,7 @@ def test_episodes_of_a_wrapped_vector_environment_can_be_ended_from_outside():
         history = agent.fit(wrapped(2, 9), 40, nb_max_episode_steps=limit, verbose=0)
         assert {(each.length, each.reward) for each in history.episodes} == {(2, 1), (3, 2)}
         assert all(after == before + 1 for before, after, _ in transitions(agent))
-    with pytest.raises(UsageError, match="process_step.* go on with an episode"):
+    with pytest.raises(UsageError, match=r"process_step.* go on with an episode"):
         make_agent(processor=EndsAt(5)).fit(wrapped(2, 9), 40, verbose=0)
 
 

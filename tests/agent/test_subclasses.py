@@ -94,8 +94,8 @@ def test_through_a_subclass_timeouts_still_bootstrap_and_many_games_are_refused(
     heard, agent = [], Listening(linear(), nb_actions=2, memory=SequentialMemory(50))
     agent.compile("sgd")
     agent.fit(TimeLimit(Counter(), 2), 4, verbose=0)
-    assert heard == [False, True, False, False, True]
-    assert transitions(agent) == {(10, 11, False), (11, 12, False), (20, 21, False)}
+    assert heard == [False, True, False] * 2
+    assert transitions(agent) == {(at, at + 1, False) for at in (10, 11, 20, 21)}
     with pytest.raises(UsageError, match="own backward follows one game"):
         agent.fit([Counter(), Counter()], 4)
 
