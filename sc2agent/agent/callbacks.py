@@ -75,6 +75,8 @@ _KERAS_NAMES = {
     "on_step_begin": "on_batch_begin",
     "on_step_end": "on_batch_end",
 }
+for _hook in {"on_train_begin", "on_train_end", *_STEP_HOOKS, *_KERAS_NAMES}:
+    getattr(Callback, _hook).__defaults__ = (None,)  # `super()` may be called without the logs.
 
 
 class CallbackList:
@@ -85,6 +87,7 @@ class CallbackList:
 
     def __init__(self, callbacks: Iterable[Any] = ()) -> None:
         self.callbacks: list[Any] = []
+        self.params: Logs = {}
         self.append(*callbacks)
 
     def append(self, *callbacks: Any) -> None:
@@ -99,6 +102,7 @@ class CallbackList:
         """Whether any hook runs while the games move or restart."""
 
     def introduce(self, agent: Any, env: Any, params: Logs) -> None:
+        self.params = dict(params)
         for name, value in zip(_SETTERS, (agent, params, env), strict=True):
             getattr(self, name)(value)
 
