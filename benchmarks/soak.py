@@ -130,7 +130,9 @@ def _peak_growth(path: Path, filling: bool) -> float:
     if filling:
         for age in range(11_000):
             frames = rng.integers(256, size=(10, 84, 84), dtype=np.uint8)
-            memory.add(Step(frames, None, ones * age, ones, ones, None, None, ones, ones, ~ones))
+            memory.add_step(
+                Step(frames, None, ones * age, ones, ones, None, None, ones, ones, ~ones)
+            )
         with path.open("wb") as file:
             files.write_state(file, memory.get_state())
     else:

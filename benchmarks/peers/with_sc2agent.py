@@ -72,6 +72,6 @@ class Trainer:
 
     def act(self, observations: Any) -> Any:
         self._agent.training = False
-        q_values, _ = self._agent.predict(observations[:, None])
+        q_values, _ = self._agent.run_network(observations[:, None])
         self._agent.training = True
         return q_values.argmax(axis=1)

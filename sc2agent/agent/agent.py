@@ -126,7 +126,7 @@ class Agent:
         extra = self.processor.metrics if self.processor else []
         return [*learned.tolist(), *self.policy.metrics, *extra]
 
-    def predict(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
+    def run_network(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
         """A number for each action of each window, and the next recurrent state if there is one."""
         return (self._explorer if self.training else self._predictor)(windows, state)
 
@@ -298,7 +298,7 @@ class Agent:
     def new_actor(self, games: GameBatch | None = None) -> NetworkActor:
         memory = self.memory
         return NetworkActor(
-            lambda windows, state: self.predict(windows, state),
+            lambda windows, state: self.run_network(windows, state),
             self._choose,
             Windows(memory.window_length, memory.ignore_episode_boundaries),
             self.progress,
@@ -386,7 +386,7 @@ class Agent:
         if isinstance(actor, NetworkActor) and actor.windows.frames is not None:
             self.training = False  # A processor that adapts must not learn from this.
             try:
-                self.predict(actor.windows.frames)
+                self.run_network(actor.windows.frames)
             finally:
                 self.training = True
 

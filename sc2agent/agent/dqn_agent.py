@@ -150,9 +150,9 @@ class DQNAgent(Agent):
     def compute_q_values(self, state: Any) -> NDArray[Any]:
         return self.compute_batch_q_values([state])[0]
 
-    def predict(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
+    def run_network(self, windows: Tree, state: Any = None) -> tuple[NDArray[Any], Any]:
         if not self._has_own_q_values:
-            return super().predict(windows, state)
+            return super().run_network(windows, state)
         states = [frames_of(row(windows, game)) for game in range(count_rows(windows))]
         if overrides(self.memory, Memory, "get_recent_state"):
             states = [self.memory.get_recent_state(states[0][-1])]

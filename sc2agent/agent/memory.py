@@ -116,7 +116,7 @@ class Memory:
         finally:
             self._appending = None
 
-    def draw(self, request: Request) -> Batch | None:
+    def draw_batch(self, request: Request) -> Batch | None:
         """Through the user's `sample`."""
         if request.n_step > 1 or request.sequence_length:
             raise UsageError(
@@ -165,7 +165,7 @@ class SequentialMemory(Replay, Memory):
             self.store_entry(observation, action, reward, terminal)
 
     def store_entry(self, observation: Any, action: int, reward: float, terminal: bool) -> None:
-        step, is_timeout, store = self._appending or (self._next_entry(), False, self.add)
+        step, is_timeout, store = self._appending or (self._next_entry(), False, self.add_step)
         self._appending = None
         store(
             dataclasses.replace(
@@ -190,18 +190,18 @@ class SequentialMemory(Replay, Memory):
         while all(self.loose.values()):
             self.store_entry(*(self.loose[name].popleft() for name in BUFFERS))
 
-    def draw(self, request: Request) -> Batch | None:
+    def draw_batch(self, request: Request) -> Batch | None:
         if not overrides(self, SequentialMemory, "sample"):
-            return Replay.draw(self, request)
+            return Replay.draw_batch(self, request)
         # With nothing in the ring, the user's `append` keeps the steps somewhere else.
         is_early = self.store and count_stored(self) < self.window_length + 2
         is_empty = not self.store and not self.own_step_methods()
-        return None if is_early or is_empty else Memory.draw(self, request)
+        return None if is_early or is_empty else Memory.draw_batch(self, request)
 
     def sample(self, batch_size: int, batch_idxs: Any = None) -> list[Experience]:
         """Single transitions. `batch_idxs` picks them by entry, counted from the oldest."""
         request = Request(batch_size, gamma=1.0)
-        batch = Replay.draw(self, request)
+        batch = Replay.draw_batch(self, request)
         if batch is None or self.store is None:
             raise UsageError("The memory holds no whole transition yet. Append more steps first.")
         if batch_idxs is not None:

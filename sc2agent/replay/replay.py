@@ -62,7 +62,7 @@ class Replay:
         check_long_enough(self.limit, len(example.ages), self.window_length, later_steps)
         return replay_needs(self.limit - self.nb_entries, bytes_of_frame(example))
 
-    def add(self, step: Step, interval: int = 1, reward_scale: float = 1) -> None:
+    def add_step(self, step: Step, interval: int = 1, reward_scale: float = 1) -> None:
         """Only every `interval`-th step may be drawn."""
         store = self.store = self.store or Store(self.limit, step)
         store.add(step, store.written // store.games % interval == 0, reward_scale)
@@ -73,7 +73,7 @@ class Replay:
         if self.store:
             self.store.cut()
 
-    def draw(self, request: Request) -> Batch | None:
+    def draw_batch(self, request: Request) -> Batch | None:
         """A batch for one update, or None while no whole transition is stored."""
         if not self.store or not self.store.written:
             return None

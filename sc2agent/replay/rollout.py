@@ -51,12 +51,12 @@ class Rollout(Replay):
     def note(self, step: Step, reward_scale: float, **notes: NDArray[Any]) -> bool:
         """Adds a step. Returns whether that completes a rollout."""
         self.limit = (self.length + self.window_length + 1) * len(step.ages)
-        self.add(step, reward_scale=reward_scale)
+        self.add_step(step, reward_scale=reward_scale)
         self._notes.append(notes)
         return len(self._notes) > self.length
 
     def deal(self, request: Request, trace_decay: float, nb_epochs: int) -> int:
-        """Shuffles the whole rollout into batches for `draw`, and returns how many they are."""
+        """Shuffles the whole rollout into batches for `draw_batch`, and returns how many they are."""
         store, notes = self.store, self._notes
         assert store
         self._notes, self._first = notes[-1:], store.written - len(notes) * store.games
@@ -77,7 +77,7 @@ class Rollout(Replay):
             self._queue.extend(np.resize(rng.permutation(starts), shape))
         return len(self._queue)
 
-    def draw(self, request: Request) -> Batch | None:
+    def draw_batch(self, request: Request) -> Batch | None:
         """Its `returns` are lambda-returns, and its `extras` the notes. It has no bootstraps."""
         if not self._queue or not self.store:
             return None

@@ -89,7 +89,7 @@ def test_tests_use_value_test_and_leave_replay_alone():
 
 def test_the_network_does_not_run_for_a_random_action():
     agent = make_agent(policy=EpsGreedyQPolicy(1))
-    agent.predict = None
+    agent.run_network = None
     agent.fit(Counter(), 9, verbose=0)
     assert agent.step == 9
 

@@ -164,13 +164,13 @@ def test_another_game_that_fails_keeps_all_but_its_open_episodes(train, at_step,
         at_step(333, lambda _: patch.setattr(target, fail))
         stopped = train(game="--env=CartPole-v1")
     assert (stopped.status, "the game hung up" in stopped.err) == (1, True)
-    assert 333 <= (failed_at := RUN.saved_step()) < 337
+    assert 333 <= RUN.saved_step() < 337
     before, seen = steps_of_episodes(), []
     at_step(1, lambda agent: seen.extend([agent.memory.nb_entries, agent.learner.nb_updates]))
     resumed = train(game="--env=CartPole-v1")
     assert "open episodes start again" in resumed.err
-    # An update at each multiple of 16 from 64 on, and the one under way when the game failed.
-    assert seen == [300, len(range(64, failed_at + 4, 16))]
+    # One at each multiple of 16 from 64 to 336. The last was under way, and is made again.
+    assert seen == [300, 19]
     after = steps_of_episodes()
     assert after[: len(before)] == before
     assert after == sorted(after)

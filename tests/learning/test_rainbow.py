@@ -70,17 +70,17 @@ def test_the_range_widens_to_what_the_game_pays_and_travels_with_the_weights(pay
 def test_noise_is_each_games_own_and_only_for_training():
     agent = small_agent(enable_noisy_network=True, dropout=0.5)
     states = np.zeros((400, 1), np.float32)
-    plain = small_agent(dropout=0.5).predict(states)[0]
-    assert agent.predict(states)[0] == pytest.approx(plain, abs=1e-6)
+    plain = small_agent(dropout=0.5).run_network(states)[0]
+    assert agent.run_network(states)[0] == pytest.approx(plain, abs=1e-6)
     agent.training = True
-    first, second = agent.predict(states)[0], agent.predict(states)[0]
+    first, second = agent.run_network(states)[0], agent.predict(states)[0]
     assert 0.35 < first.argmax(axis=1).mean() < 0.65
     assert (first != second).all()
     assert agent.compute_q_values([0]) == pytest.approx(plain[0], abs=1e-6)
     for weight in agent.model.weights:  # The scales of the noise all start out equal.
         if np.ptp(weight.numpy()) == 0:
             weight.assign(weight * 0)
-    assert agent.predict(states)[0] == pytest.approx(plain, abs=1e-6), "dropout must stay off"
+    assert agent.run_network(states)[0] == pytest.approx(plain, abs=1e-6), "dropout must stay off"
 
 
 @pytest.mark.parametrize("settings", [{"nb_atoms": 1}, {"nb_atoms": 5, "v_min": 2, "v_max": 2}])

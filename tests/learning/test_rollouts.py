@@ -42,11 +42,13 @@ def trained(algorithm, make, nb_steps, **changes):
 
 
 def outputs(agent, nb_states):
-    return agent.predict(np.arange(nb_states, dtype=np.float32)[:, None])[0]
+    return agent.run_network(np.arange(nb_states, dtype=np.float32)[:, None])[0]
 
 
 def test_pqn_learns_the_best_values_while_playing_at_random():
-    agent, _ = trained("pqn", partial(TableGame, CHAIN), 4000, trace_decay=0)
+    table = {"hidden_units": (), "optimizer": "sgd", "learning_rate": 0.6}
+    table |= {"enable_dueling_network": False, "learning_rate_steps": 6000}
+    agent, _ = trained("pqn", partial(TableGame, CHAIN), 4000, trace_decay=0, **table)
     assert outputs(agent, 3) == pytest.approx(np.array([[8.1, 1], [9, -1], [10, 0]]), abs=0.1)
 
 
@@ -89,7 +91,8 @@ def test_ppo_stops_pushing_an_action_once_its_chance_has_moved_by_the_clip():
 
 @pytest.mark.parametrize("algorithm", ["pqn", "ppo"])
 def test_a_recurrent_model_recalls_the_cue(algorithm):
-    changes = {"lstm_units": 8, "rollout_length": 10, "sequence_length": 10, "batch_size": 80}
+    changes = {"lstm_units": 16, "rollout_length": 10, "sequence_length": 10, "batch_size": 80}
+    changes |= {"learning_rate": 0.01}
     agent, games = trained(algorithm, Recall, 6000, model="cnn_lstm", **changes)
     result = agent.test(games, 40, visualize=False, verbose=0)
     assert np.mean(result.history["episode_reward"]) > 0.9

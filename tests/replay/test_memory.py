@@ -19,7 +19,7 @@ def play(memory, ticks, seed, recurrent=False):
         rewards, masks = rng.integers(1, 9, GAMES) * ~resting, rng.random((GAMES, 11)) < 0.5
         state = frames[:, None].astype(np.float32) if recurrent else None
         shown = frames, masks, ages, ~resting
-        memory.add(Step(*shown, frames % 11, None, state, rewards, ~resting, terminated))
+        memory.add_step(Step(*shown, frames % 11, None, state, rewards, ~resting, terminated))
         for game, frame in enumerate(frames):
             log[frame] = (ages[game], rewards[game], resting[game], terminated[game], masks[game])
         ages, resting = np.where(resting, 0, ages + 1), ends
@@ -48,7 +48,7 @@ def test_samples_match_what_was_played(seed, sampler, length, n_step, ticks):
     memory = SequentialMemory(61, window_length=length, sampler=sampler and sampler())
     memory.seed(seed)
     log = play(memory, ticks, seed)
-    sample = memory.draw(Request(300, GAMMA, n_step))
+    sample = memory.draw_batch(Request(300, GAMMA, n_step))
     for index, (start, end) in enumerate(zip(*sample.windows.tolist(), strict=True)):
         frame = start[-1]
         span = (end[-1] - frame) // GAMES
@@ -68,7 +68,7 @@ def test_sequences_run_on_through_episode_ends(ticks):
     memory = SequentialMemory(90)
     memory.seed(0)
     log = play(memory, ticks, seed=1, recurrent=True)
-    sample = memory.draw(Request(100, GAMMA, n_step=2, sequence_length=5, burn_in=3))
+    sample = memory.draw_batch(Request(100, GAMMA, n_step=2, sequence_length=5, burn_in=3))
     for index, frames in enumerate(sample.windows[..., 0].T.tolist()):
         expected = [frames[3] + GAMES * offset for offset in range(-3, 7)]
         assert frames == [frame * (frame in log) for frame in expected]
@@ -88,7 +88,7 @@ def test_priorities_set_the_chances_and_the_weights():
     for frame in range(4):
         memory.append(frame, 0, 0.0, False)
     memory.learned(memory.gather(np.arange(3), Request(3, 1.0)), np.array([[1.0, 4.0, 25.0]]))
-    sample = memory.draw(Request(20_000, 1.0))
+    sample = memory.draw_batch(Request(20_000, 1.0))
     assert np.bincount(sample.slots) / 20_000 == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
     assert sample.weights[0] == pytest.approx(np.array([1, 0.5, 0.2])[sample.slots], 1e-3)
 

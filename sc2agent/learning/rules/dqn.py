@@ -118,7 +118,7 @@ class DQN(Rule):
     # What it samples.
 
     def remember(self, step: Step) -> None:
-        self.memory.add(step, self.memory_interval, self.reward_scale)
+        self.memory.add_step(step, self.memory_interval, self.reward_scale)
         if self.support:
             self.support.widen_for(step, self.gamma, self.reward_scale)
 
@@ -127,7 +127,7 @@ class DQN(Rule):
         return multiples(self.train_interval, range(first, steps.stop))
 
     def draw(self) -> Batch | None:
-        batch = self.memory.draw(self._request())
+        batch = self.memory.draw_batch(self._request())
         if batch and self.support:
             batch.extras["atoms"] = self.support.atoms
         return batch

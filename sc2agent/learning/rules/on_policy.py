@@ -48,7 +48,7 @@ class OnPolicyRule(Rule):
         return self._earned
 
     def draw(self) -> Batch | None:
-        return self.memory.draw(self._request())
+        return self.memory.draw_batch(self._request())
 
     def after_steps(self, steps: range) -> None:
         self._earned = 0
