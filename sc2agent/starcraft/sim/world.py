@@ -71,7 +71,7 @@ class World:
         game["camera_x"], game["camera_y"] = self.minigame.camera
         game["cards"], game["foggy"] = self._cards, self._rules.foggy
         if not self._rules.foggy:
-            left, bottom, right, top = map(round, self.minigame.playable)
+            left, bottom, right, top = map(round, self._rules.lit or self.minigame.playable)
             game["vision"][bottom:top, left:right] = VISIBLE
         self._rules.start(self.games, index)
 

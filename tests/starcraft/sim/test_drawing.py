@@ -75,6 +75,12 @@ def test_the_ground_looks_as_in_the_real_game(surface, size, name, expected):
     assert not height.any()
 
 
+def test_a_base_is_lit_as_in_a_plot_of_the_real_game():
+    sim = Simulator("CollectMineralsAndGas", 0, (64, 64))
+    assert box(sim.layers("screen", ["visibility_map"])[0]) == pytest.approx((3, 44, 3, 61), abs=1)
+    assert box(sim.layers("minimap", ["visibility_map"])[0]) == (28, 43, 22, 43)
+
+
 def test_structures_block_paths_but_leave_the_ground_buildable():
     pathable, buildable = Simulator("BuildMarines", 0).layers("minimap", ["pathable", "buildable"])
     assert buildable.sum() - pathable.sum() == 21 + 8 * 2

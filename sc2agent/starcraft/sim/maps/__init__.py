@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from sc2agent.core.game_batch import Flags
+from sc2agent.starcraft.minigames import Area
 from sc2agent.starcraft.sim.maps import bases, beacon, duels, hallucinice, hunt, shards
 from sc2agent.starcraft.sim.state import Games
 
@@ -15,8 +16,12 @@ class Rules(NamedTuple):
     cards: Mapping[int, int] = MappingProxyType({})
     """The command cards that the map cuts down, by kind."""
     foggy: bool = False
-    """Other maps reveal their playable area, and lock the camera."""
+    """Other maps lock the camera, and are lit all over."""
+    lit: Area | None = None
+    """What "all over" comes to in the real game, where that is less than the playable area."""
 
+
+_LIT_BASE = Area(22, 20, 44, 36)
 
 RULES = {
     "MoveToBeacon": Rules(beacon.start, beacon.advance),
@@ -24,7 +29,9 @@ RULES = {
     "DefeatRoaches": Rules(duels.start_roaches, duels.advance),
     "DefeatZerglingsAndBanelings": Rules(duels.start_swarm, duels.advance),
     "FindAndDefeatZerglings": Rules(hunt.start, hunt.advance, foggy=True),
-    "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance),
-    "BuildMarines": Rules(bases.start_marines, bases.advance, bases.BUILD_MARINES_CARDS),
+    "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance, lit=_LIT_BASE),
+    "BuildMarines": Rules(
+        bases.start_marines, bases.advance, bases.BUILD_MARINES_CARDS, lit=_LIT_BASE
+    ),
     "HallucinIce": Rules(hallucinice.start, hallucinice.advance),
 }
