@@ -1,7 +1,7 @@
 """Every real figure beside the simulator's, as the Markdown tables of docs/simulator.md.
 
-    python benchmarks/calibration.py            # about ten minutes
-    python benchmarks/calibration.py --direct   # about two: leaves out the protocol server
+    python benchmarks/calibration.py
+    python benchmarks/calibration.py --direct   # far quicker: leaves out the protocol server
 
 Exits with status 1 if a figure leaves its accepted range.
 """
@@ -36,7 +36,7 @@ type Range = tuple[float, float]
 RANDOM: dict[str, tuple[str, str, Range]] = {
     "MoveToBeacon": ("1; 1; 1.2", "A, B, C", (0.5, 2)),
     "CollectMineralShards": ("17; 17; 18.5", "A, B, C", (14, 22)),
-    ROACHES: ("1; 2; 1.8; 2.3 ± 2.1", "A, B, C, D", (-2, 6)),
+    ROACHES: ("1; 2; 1.8 and -4; 2.3 ± 1.9", "A, B, C, D", (-2, 6)),
     SWARM: ("23; 21; 18.1", "A, B, C", (13, 30)),
     HUNT: ("4; 3; 5", "A, B, C", (2, 8)),
     "CollectMineralsAndGas": ("12", "A", (0, 60)),
@@ -102,7 +102,7 @@ def random_play(through_server: bool) -> Iterator[Figure]:
             label, results = "Random", players.play(name, players.random_player, episodes, 84)
         yield Figure(f"{label}: {name}", real, sources, accepted, results.scores)
         if name == ROACHES:
-            yield Figure(f"{label}: {name}, loops", "635 ± 35", "D", (476, 794), results.loops)
+            yield Figure(f"{label}: {name}, loops", "634 ± 35", "D", (476, 794), results.loops)
 
 
 def units_of(sim: Simulator, unit_type: UnitType) -> list:
@@ -170,7 +170,7 @@ def roach_rhythm() -> Iterator[Figure]:
 
 def layers() -> Iterator[Figure]:
     def exactly(name: str, real: int, sources: str, samples: ArrayLike) -> Figure:
-        return Figure(name, str(real), sources, (real, real), samples)
+        return Figure(name, f"{real:,}", sources, (real, real), samples)
 
     def count(sim: Simulator, surface: str, layer: str, value: int) -> int:
         return int((sim.layers(surface, [layer]) == value).sum())
