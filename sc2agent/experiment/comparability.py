@@ -8,7 +8,10 @@ from sc2agent.experiment.environments import BUILT_IN_IDS
 from sc2agent.experiment.settings import Options, Settings
 
 _ARCADE_VIEW = ("obs", "view", "camera", "lanes", "width", "height", "grey")
-_MINIGAME_INTERFACE = ("screen", "minimap", "step_mul", "actions", "layers", "view")
+_MINIGAME_INTERFACE = (
+    "interface", "screen", "minimap", "step_mul", "actions", "layers", "view", "nb_units",
+    "nb_rows", "orders", "reach",
+)  # fmt: skip
 _ENGINE_LABELS = {
     "sim": "simulator",
     "sim_via_pysc2": "simulator through PySC2",
@@ -35,7 +38,7 @@ def play_rules(settings: Settings) -> Options:
         name: value
         for name, value in options.items()
         if value != defaults.get(name, inspect.Parameter.empty)
-        and not (game and (name in _ARCADE_VIEW or name.endswith("_reward")))
+        and not (name.endswith("_reward") or (game and name in _ARCADE_VIEW))
     }
 
 

@@ -38,6 +38,8 @@ class Interface(NamedTuple):
     screen: int
     minimap: int
     step_mul: int
+    raw: bool = False
+    """Whether the games also report their units, as `read_units` needs."""
 
 
 class Status(NamedTuple):
@@ -92,6 +94,18 @@ class Engine(ABC):
     @abstractmethod
     def layers(self, surface: str, names: Sequence[str]) -> Layers:
         """Feature layers of the "screen" or "minimap", in a new (games, names, y, x) array."""
+
+    def step_units(self, commands: NDArray[Any], active: Flags) -> None:
+        """Like `step`, with a row of `units.record.COMMAND` for each game."""
+        raise NotImplementedError
+
+    def read_units(self, scenes: NDArray[Any], which: Flags) -> None:
+        """Writes the chosen games' visible units into their `units.record.SCENE`."""
+        raise NotImplementedError
+
+    def have_died(self, games: NDArray[np.intp], tags: NDArray[np.int64]) -> Flags:
+        """For units that were visible before the last step, each named by its game and tag."""
+        raise NotImplementedError
 
     def picture_layers(self, game: int, surface: str, names: Sequence[str], size: int) -> Layers:
         """One game's layers for people to look at: `size` pixels wide, if the engine can."""

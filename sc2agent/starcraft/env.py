@@ -2,13 +2,13 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from sc2agent.core.errors import UsageError, check_choice, check_count, suggestion
+from sc2agent.core.errors import UsageError, check_choice, check_count, check_number, suggestion
 from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome, Script
 from sc2agent.core.optional import require
 from sc2agent.core.ram import check_fits_in_memory
@@ -22,8 +22,17 @@ from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES, Minigame
 from sc2agent.starcraft.picture import draw_picture
 from sc2agent.starcraft.scripts import scripted_policy
 
+if TYPE_CHECKING:
+    from sc2agent.starcraft.units.damage import DamageMeter
+    from sc2agent.starcraft.units.interface import UnitInterface
+
 ENGINES = ("sim", "pysc2")
-_SIM_OPTIONS = ("screen", "minimap", "step_mul", "actions", "layers", "view", "max_episode_steps")
+INTERFACES = ("screen", "units")
+_SIM_OPTIONS = (
+    "interface", "screen", "minimap", "step_mul", "actions", "layers", "view", "nb_units",
+    "nb_rows", "orders", "reach", "damage_reward", "max_episode_steps",
+)  # fmt: skip
+_REACH = 4.0
 _PLAYBACK_LOOPS_PER_SECOND = 80  # five times Normal speed
 _ARMY_COUNT = PLAYER_FIELDS.index("army_count")
 _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twice as many
@@ -55,16 +64,31 @@ def _build_engine(
     return SimEngine(minigame, num_games, interface)
 
 
+def _refuse_options(interface: str, **given: bool) -> None:
+    """`given` says which options of the other interface are set."""
+    for option in filter(given.get, given):
+        other = INTERFACES[1 - INTERFACES.index(interface)]
+        raise UsageError(
+            f"The option {option} belongs to interface={other}, and means nothing with "
+            f"interface={interface}. Leave one of them out."
+        )
+
+
 class Minigames(GameBatch):
     """N games of one map, with the same spaces, layers, actions and masks on either engine.
 
     Args:
         engine: "sim" for the simulator, or "pysc2" for the real game.
+        interface: "screen" for feature layers and clicks, or "units" for a table and orders.
         screen, minimap: Their sides, in pixels.
         step_mul: Game loops per call. A step is one call, or two in an action set with pairs.
         actions: "spatial", "compact", "article", or PySC2 functions by name.
         layers: PySC2 feature layers by name; a minimap layer is "minimap:NAME".
         view: "fixed", or "following" to show each surface centred on the selected units.
+        nb_units, nb_rows: How many of the table's rows take orders, and how many it has.
+        orders: Abilities by name, such as "Stop", "Move:direction" or "Smart:unit".
+        reach: How many cells from a unit an order in a direction lands.
+        damage_reward: Reward for each hit point that visible enemies lose. It is not score.
         map_file: A .SC2Map for the real game to load.
         timer_loops: When that map's timer runs out, so that it counts as a truncation.
         unit_types: The ids of that map's other unit types, to give each a category of its own.
@@ -77,12 +101,18 @@ class Minigames(GameBatch):
         num_games: int = 1,
         *,
         engine: str = "sim",
+        interface: str = "screen",
         screen: int = 32,
         minimap: int = 32,
         step_mul: int = 8,
         actions: str | Sequence[str] = "spatial",
         layers: str | Sequence[str] | None = None,
         view: str = "fixed",
+        nb_units: int | None = None,
+        nb_rows: int | None = None,
+        orders: str | Sequence[str] | None = None,
+        reach: float = _REACH,
+        damage_reward: float = 0.0,
         map_file: str | None = None,
         timer_loops: int | None = None,
         unit_types: int | str | Sequence[int] | None = None,
@@ -99,14 +129,33 @@ class Minigames(GameBatch):
                 raise UsageError("timer_loops describes a map_file. Try max_episode_steps.")
             self.minigame = self.minigame._replace(loops=check_count("timer_loops", timer_loops))
         self.engine_name = check_choice("engine", engine, ENGINES)
+        by_unit = check_choice("interface", interface, INTERFACES) == "units"
+        if by_unit:
+            _refuse_options(
+                interface,
+                actions=actions != "spatial",
+                layers=layers is not None,
+                view=view != "fixed",
+                unit_types=unit_types is not None,
+            )
+        else:
+            _refuse_options(
+                interface,
+                nb_units=nb_units is not None,
+                nb_rows=nb_rows is not None,
+                orders=orders is not None,
+                reach=reach != _REACH,
+            )
+        self._damage_reward = check_number("damage_reward", damage_reward)
         self.interface = Interface(
             screen=check_count("screen", screen, 8, 256),
             minimap=check_count("minimap", minimap, 8, 256),
             step_mul=check_count("step_mul", step_mul, 1, 1 << 16),
+            raw=by_unit or self._damage_reward != 0,
         )
         if unit_types is not None and map_file is None:
             raise UsageError("unit_types describes a map_file. The minigames know their own.")
-        self.feature_layers = choose_layers(self.minigame, layers)
+        self.feature_layers = {} if by_unit else choose_layers(self.minigame, layers)
         if map_file is not None:
             self.feature_layers = admit_strangers(self.feature_layers, unit_types)
         self._layer_names = {
@@ -120,6 +169,32 @@ class Minigames(GameBatch):
             engine, self.minigame, self.num_games, self.interface, engine_options
         )
         self.engine_label, self.rules_version = self.engine.label, self.engine.rules_version
+        self._seeds = np.full(self.num_games, _NEVER_LOADED)
+        """What each game's map was last loaded with."""
+        self._damage: DamageMeter | None = None
+        if self._damage_reward:
+            from sc2agent.starcraft.units import damage
+
+            self._damage = damage.DamageMeter(self.engine, self.minigame)
+        self.units: UnitInterface | None = None
+        """With interface=units. Otherwise there is an `action_set`."""
+        if by_unit:
+            self._offer_orders(nb_units, nb_rows, orders, reach)
+        else:
+            self._offer_actions(actions)
+
+    def _offer_orders(self, *options: Any) -> None:
+        from sc2agent.starcraft.units import interface
+
+        self.units = interface.UnitInterface(self.engine, self.minigame, *options)
+        self.observation_space = self.units.observation_space
+        self.action_space = self.units.space
+        self.action_names = self.units.names
+        self.action_weights = self.units.space.weights
+        self.spatial_commands: dict[str, int] = {}
+        self.render_fps = _PLAYBACK_LOOPS_PER_SECOND / self.interface.step_mul
+
+    def _offer_actions(self, actions: str | Sequence[str]) -> None:
         self.action_set = ActionSet(actions, self.engine, self.minigame)
         loops_per_step = self.interface.step_mul * self.action_set.calls_per_step
         self.render_fps = _PLAYBACK_LOOPS_PER_SECOND / loops_per_step
@@ -132,8 +207,6 @@ class Minigames(GameBatch):
                 "With view=following, the pixels seen are not those clicked. "
                 "Use actions=compact, or give each command an aim."
             )
-        self._seeds = np.full(self.num_games, _NEVER_LOADED)
-        """What each game's map was last loaded with."""
 
     def _observation_space(self) -> spaces.Dict:
         sides = {surface: getattr(self.interface, surface) for surface in self._layer_names}
@@ -165,24 +238,35 @@ class Minigames(GameBatch):
         if self.minigame.first_episode_differs and loading.any():
             # Skipping it makes fresh games play the same episodes as those long in training.
             self.engine.reset(loading, no_seeds)
+        if self.units:
+            self.units.look(which)
 
     def _step(self, actions: Actions, active: Flags) -> Outcome:
         status = self.engine.status
         score_before = status.score.copy()
-        broken = self.action_set.play(actions * active, active)
+        enemies = self._damage.enemies(active) if self._damage else None
+        if self.units:
+            broken = self.units.play(actions, active)
+        else:
+            broken = self.action_set.play(actions * active, active)
+        reward = (status.score - score_before).astype(np.float64)
+        if self._damage and enemies:
+            reward += self._damage_reward * self._damage.lost_since(enemies, active)
         ended = status.ended & active & ~broken
         timed_out = ended & (status.game_loop >= (self.minigame.loops or np.inf) - _TIMER_SLACK)
         if timed_out.any() and self.minigame.mortal:
             timed_out &= status.player[:, _ARMY_COUNT] > 0
         overlong = active & ~ended & (status.game_loop >= _LONGEST_EPISODE)
         return Outcome(
-            reward=(status.score - score_before).astype(np.float64),
+            reward=reward,
             terminated=ended & ~timed_out,
             truncated=timed_out | broken | overlong,
             broken=broken if self.engine_name == "pysc2" else None,
         )
 
     def observe(self) -> dict[str, NDArray[Any]]:
+        if self.units:
+            return self.units.observe()
         observations: dict[str, NDArray[Any]] = {
             surface: self.engine.layers(surface, names)
             for surface, names in self._layer_names.items()
@@ -195,7 +279,10 @@ class Minigames(GameBatch):
         return observations
 
     def action_masks(self) -> Flags:
-        return self.action_set.masks()
+        return (self.units or self.action_set).masks()
+
+    def info_arrays(self) -> dict[str, NDArray[Any]]:
+        return super().info_arrays() | (self.units.info_arrays() if self.units else {})
 
     def scores(self) -> NDArray[np.float64]:
         return self.engine.status.score.astype(np.float64)
@@ -204,13 +291,20 @@ class Minigames(GameBatch):
         return draw_picture(self.engine, game, self.minigame)
 
     def scripted_policy(self) -> Script:
+        if self.units:
+            raise UsageError(
+                "The scripted baseline plays by the screen. Leave out interface=units, or use "
+                "the random baseline."
+            )
         if self._follows:
             raise UsageError("The scripted baseline needs the fixed view. Leave out view.")
         return scripted_policy(self.minigame, self._layer_names, self.action_set, self.num_games)
 
     def state_arrays(self) -> dict[str, NDArray[Any]] | None:
         arrays = self.engine.state_arrays()
-        return None if arrays is None else arrays | {"seeds": self._seeds}
+        if arrays is None:
+            return None
+        return arrays | {"seeds": self._seeds} | (self.units.state_arrays() if self.units else {})
 
     def close(self) -> None:
         self.engine.close()

@@ -10,6 +10,7 @@ from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.engine import SIMULATOR_RULES_VERSION, Calls, Engine, Interface, Layers
 from sc2agent.starcraft.minigames import Minigame
 from sc2agent.starcraft.sim.drawing import draw
+from sc2agent.starcraft.sim.raw import command_units, read_units
 from sc2agent.starcraft.sim.world import World
 
 
@@ -18,7 +19,7 @@ class SimEngine(Engine):
     rules_version = SIMULATOR_RULES_VERSION
 
     def __init__(self, minigame: Minigame, num_games: int, interface: Interface) -> None:
-        screen, minimap, _ = interface
+        screen, minimap = interface.screen, interface.minimap
         self.world = World(minigame.name, num_games, (screen, screen), (minimap, minimap))
         super().__init__(num_games, interface)
 
@@ -34,6 +35,19 @@ class SimEngine(Engine):
         self.world.call(calls, active)
         self.world.advance(active, self.interface.step_mul)
         self.world.report(self.status)
+
+    def step_units(self, commands: NDArray[Any], active: Flags) -> None:
+        command_units(self.world.games, commands, active)
+        self.world.advance(active, self.interface.step_mul)
+        self.world.report(self.status)
+
+    def read_units(self, scenes: NDArray[Any], which: Flags) -> None:
+        read_units(self.world.games, which, scenes)
+
+    def have_died(self, games: NDArray[np.intp], tags: NDArray[np.int64]) -> Flags:
+        most = self.world.games["count"].max()
+        living = self.world.games["units"]["tag"][games, :most]
+        return np.asarray((living != tags[:, None]).all(1))
 
     def layers(self, surface: str, names: Sequence[str]) -> Layers:
         return self.world.layers(surface, names)
