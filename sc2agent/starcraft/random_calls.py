@@ -12,7 +12,7 @@ class RandomCalls:
     def __init__(self, engine: Engine, seed: int | None = None) -> None:
         self._available = engine.status.available
         self._rng = np.random.default_rng(seed)
-        screen, minimap, _ = engine.interface
+        screen, minimap = engine.interface.screen, engine.interface.minimap
         points = {"screen": [screen] * 2, "screen2": [screen] * 2, "minimap": [minimap] * 2}
         sizes = {name: [size] for name, size in ARGUMENT_SIZES.items()} | points
         self._ids = np.array([function.id for function in FUNCTIONS.values()])

@@ -61,7 +61,7 @@ class UnitInterface:
         listed = minigame.unit_types
         self.type_names = ("empty", *(each.name for each in listed), "other", "ground")
         """What each value of "unit_type" stands for."""
-        codes = {each: code for code, each in enumerate(listed, 1)}
+        codes = {int(each): code for code, each in enumerate(listed, 1)}
         self._type_codes = np.array([codes.get(k.type, len(listed) + 1) for k in KINDS], np.uint8)
         self.observation_space = spaces.Dict(
             units=spaces.Box(-BOUND, BOUND, (nb_rows, len(COLUMNS)), np.float32),
