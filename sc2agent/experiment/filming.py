@@ -50,7 +50,8 @@ def film(
 ) -> None:
     """Plays the episodes that `test` gives this seed, until they end or the camera cuts."""
     if not isinstance(player, str):
-        camera.listener = player.test_policy = Listener(player.test_policy)
+        listener = Listener(player.test_policy, games.action_space.shape)
+        camera.listener = player.test_policy = listener
     try:
         with suppress(Cut):
             play(player, games, settings, nb_episodes, seed, observers=[camera])

@@ -146,7 +146,7 @@ class Minigames(GameBatch):
                 orders=orders is not None,
                 reach=reach != _REACH,
             )
-        self._damage_reward = check_number("damage_reward", damage_reward)
+        self._damage_reward = check_number("damage_reward", damage_reward, -1000, 1000)
         self.interface = Interface(
             screen=check_count("screen", screen, 8, 256),
             minimap=check_count("minimap", minimap, 8, 256),
@@ -178,6 +178,8 @@ class Minigames(GameBatch):
             self._damage = damage.DamageMeter(self.engine, self.minigame)
         self.units: UnitInterface | None = None
         """With interface=units. Otherwise there is an `action_set`."""
+        self.shows_whole_map = by_unit and bool(self.minigame.minimap_layers)
+        """In pictures, since orders by unit never move the camera."""
         if by_unit:
             self._offer_orders(nb_units, nb_rows, orders, reach)
         else:
@@ -288,7 +290,7 @@ class Minigames(GameBatch):
         return self.engine.status.score.astype(np.float64)
 
     def render(self, game: int) -> NDArray[np.uint8]:
-        return draw_picture(self.engine, game, self.minigame)
+        return draw_picture(self.engine, game, self.minigame, self.shows_whole_map)
 
     def scripted_policy(self) -> Script:
         if self.units:

@@ -83,14 +83,16 @@ def _paint_screen(engine: Engine, game: int) -> Image.Image:
     return _to_image(colours, _SIZE)
 
 
-def _paint_minimap(engine: Engine, game: int) -> Image.Image:
-    layers = engine.picture_layers(game, "minimap", _MINIMAP_LAYERS, MAP_SIZE)
+def _paint_minimap(engine: Engine, game: int, is_large: bool = False) -> Image.Image:
+    side_length = _SIZE if is_large else MAP_SIZE
+    layers = engine.picture_layers(game, "minimap", _MINIMAP_LAYERS, side_length)
     side, visibility, pathable, camera = layers
     colours = _paint_ground(pathable)
     colours *= 1.6 * _LIGHT[visibility][..., None]
-    colours[_outline(camera.astype(np.int64), 1) & (camera > 0)] = _TEXT
+    if not is_large:
+        colours[_outline(camera.astype(np.int64), 1) & (camera > 0)] = _TEXT
     colours[side > 0] = _SIDE_COLOURS[side[side > 0]]
-    return _to_image(colours, MINIMAP_SIZE)
+    return _to_image(colours, _SIZE if is_large else MINIMAP_SIZE)
 
 
 def _caption(engine: Engine, game: int) -> str:
@@ -103,16 +105,30 @@ def _caption(engine: Engine, game: int) -> str:
     return "    ".join(parts)
 
 
-def draw_picture(engine: Engine, game: int, minigame: Minigame) -> NDArray[np.uint8]:
-    """The screen under a bar that names the score and the engine, and any minimap in a corner."""
+def to_picture(minigame: Minigame, x: float, y: float, whole_map: bool) -> tuple[float, float]:
+    """Where a point of the world lies in the picture, with the camera where it starts."""
+    width = MAP_SIZE if whole_map else SCREEN_WIDTH
+    middle_x, middle_y = (MAP_SIZE / 2, MAP_SIZE / 2) if whole_map else minigame.camera
+    right, down = (x - middle_x) / width + 0.5, (middle_y - y) / width + 0.5
+    return float(right * _SIZE), float(BAR_HEIGHT + down * _SIZE)
+
+
+def draw_picture(
+    engine: Engine, game: int, minigame: Minigame, whole_map: bool = False
+) -> NDArray[np.uint8]:
+    """The screen under a bar that names the score and the engine, and any minimap in a corner.
+
+    With `whole_map`, the minimap takes the screen's place.
+    """
     height = _SIZE
     if not minigame.minimap_layers:
         # The camera is locked, and what lies south of the playable area is never of interest.
         shown = SCREEN_WIDTH / 2 + minigame.camera[1] - minigame.playable.bottom + 1
         height = min(_SIZE, round(shown / SCREEN_WIDTH * _SIZE / 16) * 16)
     picture = Image.new("RGB", (_SIZE, BAR_HEIGHT + height), _BACKDROP)
-    picture.paste(_paint_screen(engine, game), (0, BAR_HEIGHT))
-    if minigame.minimap_layers:
+    main = _paint_minimap(engine, game, is_large=True) if whole_map else _paint_screen(engine, game)
+    picture.paste(main, (0, BAR_HEIGHT))
+    if minigame.minimap_layers and not whole_map:
         picture.paste(_paint_minimap(engine, game), (0, picture.height - MINIMAP_SIZE))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
     pen.text((10, BAR_HEIGHT / 2), _caption(engine, game), _TEXT, font, "lm")

@@ -20,7 +20,9 @@ class Cut(Exception):
 
 
 class Decision(NamedTuple):
-    action: int
+    """With orders by unit, each part has a row for each unit."""
+
+    action: Any
     legal: Flags | None
     q_values: NDArray[Any] | None = None
     """Minus infinity for illegal actions. A baseline has none."""
@@ -52,14 +54,15 @@ class Pace(NamedTuple):
 class Listener(Policy):
     """Chooses as another policy does, and keeps the first game's latest decision."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, action_shape: tuple[int, ...] = ()) -> None:
         self.policy = policy
+        self._rows = slice(action_shape[0]) if action_shape else 0
         self.decision: Decision | None = None
 
     def select_actions(self, choice: Choice) -> Actions:
         actions = choose(self.policy, choice)
-        legal = None if choice.legal is None else choice.legal[0]
-        self.decision = Decision(int(actions[0]), legal, choice.q_values[0])
+        legal = None if choice.legal is None else choice.legal[self._rows]
+        self.decision = Decision(actions[self._rows], legal, choice.q_values[self._rows])
         return actions
 
 
@@ -112,7 +115,7 @@ class Camera(Callback):
         finally:
             self.episodes.append(episode)
 
-    def _baseline_decision(self, action: int) -> Decision:
+    def _baseline_decision(self, action: Any) -> Decision:
         masks = self._games.action_masks()
         return Decision(action, None if masks is None else masks[0])
 

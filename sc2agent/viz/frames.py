@@ -6,7 +6,7 @@ from arcade_envs.pixels import Pixels
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.spaces import spatial_commands
 from sc2agent.starcraft.env import Minigames
-from sc2agent.viz import minigames
+from sc2agent.viz import minigames, orders
 from sc2agent.viz.camera import Scene
 from sc2agent.viz.panel import (
     BACKDROP,
@@ -29,7 +29,8 @@ _WIDEST = 2  # a game's width over the frame's height
 
 def _commands(env: str, games: GameBatch) -> list[Command]:
     if isinstance(games, Minigames):
-        return list(map(Command, games.action_names, games.action_set.starts.tolist(), strict=True))
+        starts = (games.units.space if games.units else games.action_set).starts
+        return list(map(Command, games.action_names, starts.tolist(), strict=True))
     first, count = int(getattr(games.action_space, "start", 0)), int(games.action_space.n)
     names = _ACTION_NAMES.get(env) or [f"action {first + index}" for index in range(count)]
     return list(map(Command, names, range(count), strict=True))
@@ -59,7 +60,11 @@ class Composer:
 
     def compose(self, scene: Scene) -> Image.Image:
         picture, maps = Image.fromarray(scene.picture), []
-        if isinstance(self._games, Minigames) and not scene.ending:
+        if isinstance(self._games, Minigames) and self._games.units:
+            if not scene.ending:
+                orders.overlay(picture, self._games, scene.decision)
+            scene = scene._replace(decision=orders.first_unit(scene.decision))
+        elif isinstance(self._games, Minigames) and not scene.ending:
             maps = minigames.q_maps(self._games, scene.decision)
             minigames.overlay(picture, self._games, maps)
         picture = self._fit(picture)

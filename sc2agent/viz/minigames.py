@@ -118,4 +118,4 @@ def paint(games: Minigames, height: int, is_sketch: bool) -> Pixels:
     """
     detail = (_SKETCH_SIDE, _PLAIN_GROUND) if is_sketch else (max(_LEAST_SIDE, height), {})
     engine: Any = _CoarseEngine(games.engine, *detail)
-    return draw_picture(engine, 0, games.minigame)
+    return draw_picture(engine, 0, games.minigame, games.shows_whole_map)

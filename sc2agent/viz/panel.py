@@ -106,7 +106,7 @@ class Panel:
         action, legal, q_values = decision
         starts, count = self._starts, len(self._starts)
         chosen = int(np.searchsorted(starts, action, "right")) - 1
-        allowed = np.ones(count, bool) if legal is None else legal[starts]
+        allowed = np.ones(count, bool) if legal is None else np.logical_or.reduceat(legal, starts)
         values = np.zeros(count) if q_values is None else np.maximum.reduceat(q_values, starts)
         lengths = np.zeros(count) if q_values is None else self._lengths(values, allowed)
         lengths[chosen] = 1 if q_values is None else lengths[chosen]

@@ -14,7 +14,7 @@ from s2clientprotocol import common_pb2, sc2api_pb2
 
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Interface
 from sc2agent.starcraft.functions import POINT_ARGUMENTS
-from sc2agent.starcraft.game.messages import Frame, Setup
+from sc2agent.starcraft.game.messages import Frame, Setup, UnitCommand
 from sc2agent.starcraft.minigames import SCREEN_WIDTH
 
 _SOCKET_SECONDS = 24 * 3600  # the engine's own timeouts come first
@@ -47,7 +47,8 @@ class Client:
         create.local_map.map_data = map_file.read_bytes()
         create.player_setup.add(type=sc2api_pb2.Participant)
         self._controller.create_game(create)
-        options = interface_options(self._setup.interface, raw=self._setup.visualize)
+        interface = self._setup.interface
+        options = interface_options(interface, raw=interface.raw or self._setup.visualize)
         self._controller.join_game(
             sc2api_pb2.RequestJoinGame(
                 race=common_pb2.Terran, options=options, player_name="sc2agent"
@@ -68,9 +69,16 @@ class Client:
 
     def step(self, call: Sequence[int]) -> Frame:
         """`call` is an available function's id, then its arguments' numbers."""
-        self._in_episode = True
         action = self._features.transform_action(None, function_call(call), skip_available=True)
-        self._controller.actions(sc2api_pb2.RequestAction(actions=[action]))
+        return self._act([action])
+
+    def step_units(self, commands: Sequence[UnitCommand]) -> Frame:
+        return self._act([raw_action(command) for command in commands])
+
+    def _act(self, chosen: Sequence[Any]) -> Frame:
+        self._in_episode = True
+        if chosen:
+            self._controller.actions(sc2api_pb2.RequestAction(actions=chosen))
         step_mul = self._setup.interface.step_mul
         if not self._controller.status_ended:
             self._controller.step(step_mul)
@@ -95,6 +103,8 @@ class Client:
     def _observe(self, game_loop: int) -> Frame:
         response = self._controller.observe(target_game_loop=game_loop)
         frame = read_frame(response, self._features)
+        if self._setup.interface.raw:
+            frame = frame._replace(raw=response.observation.raw_data.SerializeToString())
         if frame.game_loop < game_loop and not frame.ended:
             raise RuntimeError(f"The game stopped at loop {frame.game_loop}, before {game_loop}.")
         self._game_loop = frame.game_loop
@@ -162,6 +172,15 @@ def function_call(call: Sequence[int]) -> Any:
         for argument in actions.FUNCTIONS[call[0]].args
     ]
     return actions.FunctionCall(call[0], arguments)
+
+
+def raw_action(command: UnitCommand) -> Any:
+    message: dict[str, Any] = {"ability_id": command.ability, "unit_tags": [command.unit]}
+    if command.target is not None:
+        message["target_unit_tag"] = command.target
+    elif command.point is not None:
+        message["target_world_space_pos"] = dict(zip("xy", command.point, strict=True))
+    return sc2api_pb2.Action(action_raw={"unit_command": message})
 
 
 def read_frame(response: Any, game_features: Any) -> Frame:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from pysc2.lib import actions, features
-from s2clientprotocol import spatial_pb2
+from s2clientprotocol import raw_pb2, spatial_pb2
 
 from sc2agent.core.errors import RunError, UsageError, check_count, check_number, suggestion
 from sc2agent.core.game_batch import Flags
@@ -20,6 +21,7 @@ from sc2agent.starcraft.functions import Function
 from sc2agent.starcraft.game.install import find_install
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
 from sc2agent.starcraft.game.process import GameProcess
+from sc2agent.starcraft.game.raw import read_scene, unit_commands
 from sc2agent.starcraft.minigames import REAL_GAME_OPTIONS, Minigame
 
 LOOP_LIMIT = 2**18
@@ -34,6 +36,9 @@ class _Game:
     setup: Setup
     process: GameProcess | None = None
     planes: Any = field(default_factory=spatial_pb2.ObservationFeatureLayer)
+    raw: Any = field(default_factory=raw_pb2.ObservationRaw)
+    dead: set[int] = field(default_factory=set)
+    """The tags of those that the game has reported dead in this episode."""
     seeds: np.random.Generator = field(default_factory=np.random.default_rng)
     """For the loads that the caller did not ask for."""
     loops: int = 0
@@ -121,6 +126,7 @@ class PySC2Engine(Engine):
             if game.stepped and not self.status.broken[index]:
                 game.failures = 0
             game.stepped = False
+            game.dead.clear()
             if seeds[index] is not None:
                 game.seeds = np.random.default_rng(seeds[index])
         while waiting:
@@ -129,15 +135,29 @@ class PySC2Engine(Engine):
             waiting = [index for index in waiting if not self._collect(index, self._launch_timeout)]
 
     def step(self, calls: Calls, active: Flags) -> None:
+        self._step("step", calls.tolist(), active)
+
+    def step_units(self, commands: NDArray[Any], active: Flags) -> None:
+        self._step("step_units", [unit_commands(each) for each in commands], active)
+
+    def read_units(self, scenes: NDArray[Any], which: Flags) -> None:
+        for index in np.flatnonzero(which).tolist():
+            read_scene(self._games[index].raw, scenes[index])
+
+    def have_died(self, games: NDArray[np.intp], tags: NDArray[np.int64]) -> Flags:
+        pairs = zip(games.tolist(), tags.tolist(), strict=True)
+        return np.array([tag in self._games[index].dead for index, tag in pairs], bool)
+
+    def _step(self, method: str, requests: Sequence[Any], active: Flags) -> None:
         stepping = []
-        for index, call in enumerate(calls.tolist()):
+        for index, request in enumerate(requests):
             if not active[index]:
                 continue
             game = self._games[index]
             if game.process is None or not game.process.idle:  # lost, or interrupted earlier
                 self.status.broken[index] = True
                 continue
-            game.process.send("step", call)
+            game.process.send(method, request)
             game.loops += self.interface.step_mul
             game.stepped = True
             stepping.append(index)
@@ -206,6 +226,9 @@ class PySC2Engine(Engine):
             status.game_loop[index] = reply.game_loop
             status.ended[index] = reply.ended
             game.planes = spatial_pb2.ObservationFeatureLayer.FromString(reply.feature_layers)
+            game.raw = raw_pb2.ObservationRaw.FromString(reply.raw)
+            if game.stepped:  # A restart may report the last episode's units as dead.
+                game.dead.update(game.raw.event.dead_units)
             return True
         output = game.process.last_output()
         game.stop()

@@ -28,6 +28,17 @@ class Frame(NamedTuple):
     ended: bool
     feature_layers: bytes
     """As the game serialized them, so that only the layers in use are ever unpacked."""
+    raw: bytes = b""
+    """The raw interface's part, likewise, if the engine asked for it."""
+
+
+class UnitCommand(NamedTuple):
+    """An ability's id, the tag of the unit to use it, and any target's tag or point."""
+
+    ability: int
+    unit: int
+    target: int | None
+    point: tuple[float, float] | None
 
 
 class Failure(NamedTuple):

@@ -151,6 +151,7 @@ class Session:
 
     def _begin_episode(self) -> None:
         self._performed.clear()
+        self._seen: set[int] = set()
         self._status = sc2api_pb2.in_game
 
     def _leave_game(self, request: Any, reply: Any) -> None:
@@ -164,6 +165,10 @@ class Session:
         if request.disable_fog and self._minigame.name in _FOGGY_MAPS:
             raise UsageError(_lacks("disable_fog"))
         write_observation(reply, sim, self._join.options)
+        if self._join.options.raw:
+            raw = reply.observation.raw_data
+            raw.event.dead_units.extend(sorted(self._seen - sim.living_tags()))
+            self._seen = {unit.tag for unit in raw.units}
         reply.actions.extend(self._performed)
         self._performed.clear()
         if sim.ended and self._status == sc2api_pb2.in_game:

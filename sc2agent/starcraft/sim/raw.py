@@ -6,7 +6,7 @@ from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft import layers
 from sc2agent.starcraft.functions import ABILITIES
 from sc2agent.starcraft.sim.abilities import TRAIN_MARINE, TRAIN_SCV
-from sc2agent.starcraft.sim.commands import issue, product_of, usable
+from sc2agent.starcraft.sim.commands import issue, product_of
 from sc2agent.starcraft.sim.jit import code, kernel, rule
 from sc2agent.starcraft.sim.kinds import COMMAND_CENTER, TRAITS
 from sc2agent.starcraft.sim.spells import is_shielded
@@ -29,12 +29,13 @@ _NOW = code(0)
 
 @rule
 def _describe_orders(game: Game, unit: Unit, raw: RawUnit) -> None:
+    """The game reports them, and the weapon's cooldown, only for the player's own units."""
     raw.num_orders, raw.order, raw.order_target = 0, NO_ABILITY, NO_TAG
     raw.order_has_point, raw.order_x, raw.order_y, raw.order_progress = False, 0.0, 0.0, 0.0
-    raw.usable, raw.cooldown = 0, 0.0
+    raw.cooldown = 0.0
     if unit.owner != PLAYER:
         return
-    raw.usable, raw.cooldown = usable(game, unit), unit.cooldown if unit.cooldown > 0 else 0.0
+    raw.cooldown = unit.cooldown if unit.cooldown > 0 else 0.0
     raw.num_orders = unit.num_orders + unit.queued
     if unit.num_orders:
         order = unit.orders[0]
@@ -79,6 +80,7 @@ def read_units(games: Games, which: Flags, scenes: Scenes) -> None:
             raw.energy, raw.contents = unit.energy, unit.contents
             raw.build_progress = 1 - unit.work_left / traits.build_loops if unit.work_left else 1.0
             raw.hallucination = traits.hallucination
+            raw.carrying = unit.cargo_minerals + unit.cargo_gas > 0
             raw.guarded = has_shields and is_shielded(game, unit)
             _describe_orders(game, unit, raw)
 

@@ -220,6 +220,10 @@ class Simulator:
         """The units that the player can see."""
         return [self._describe(slot) for slot in self._slots()]
 
+    def living_tags(self) -> set[int]:
+        """Of all units, seen or not."""
+        return {self._tag(slot) for slot in np.flatnonzero(self._units()["kind"]).tolist()}
+
     def selection(self) -> list[Unit]:
         return [self._describe(slot) for slot in self._members(SELECTED)]
 
@@ -304,6 +308,11 @@ class Simulator:
         facing = math.atan2(unit["facing_y"], unit["facing_x"])
         assigned, ideal = self._harvesters(slot)
         is_field = unit["kind"] == kinds.MINERAL_FIELD
+        buffs = {
+            layers.GUARDIAN_SHIELD_BUFF: _inspect(self.world.games, slot)[1],
+            layers.CARRYING_MINERALS: unit["cargo_minerals"],
+            layers.CARRYING_GAS: unit["cargo_gas"],
+        }
         return Unit(
             tag=self._tag(slot),
             unit_type=int(kind.type),
@@ -330,6 +339,6 @@ class Simulator:
             assigned_harvesters=assigned,
             ideal_harvesters=ideal,
             weapon_cooldown=max(unit["cooldown"], 0.0) if own else 0.0,
-            buff_ids=(layers.GUARDIAN_SHIELD_BUFF,) * _inspect(self.world.games, slot)[1],
+            buff_ids=tuple(buff for buff, has in buffs.items() if has),
             orders=tuple(orders),
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sc2agent.core.errors import UsageError, check_count, check_number
 from sc2agent.core.game_batch import Actions, Flags
@@ -14,6 +14,7 @@ from sc2agent.core.spaces import Counts
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine
 from sc2agent.starcraft.minigames import MAP_SIZE, Minigame
 from sc2agent.starcraft.sim.kinds import KINDS
+from sc2agent.starcraft.units.cards import command_cards, mark_usable
 from sc2agent.starcraft.units.fog import Blocks
 from sc2agent.starcraft.units.layouts import LAYOUTS
 from sc2agent.starcraft.units.menu import order_names, order_space, write_menu
@@ -54,7 +55,8 @@ class UnitInterface:
         self.space = order_space(layout.orders if orders is None else orders, nb_units, nb_rows)
         self.names = order_names(self.space)
         self.menu = write_menu(self.space, check_number("reach", reach, 0.5, MAP_SIZE))
-        self._offered = sum(1 << ability for ability in set(self.menu["ability"][1:].tolist()))
+        offered = sum(1 << ability for ability in set(self.menu["ability"][1:].tolist()))
+        self._cards = command_cards(minigame, offered)
         self._engine, self._timer = engine, minigame.loops or np.inf
         self._first_block = nb_rows - nb_blocks
 
@@ -92,14 +94,14 @@ class UnitInterface:
         engine, scenes, seats, end = self._engine, self._scenes, self._seats, self._first_block
         engine.read_units(scenes, which)
         turns = engine.status.game_loop // engine.interface.step_mul
-        nb_units, player = self.space.nb_units, engine.status.player
-        seat_units(scenes, which, turns, self._offered, nb_units, seats, self._left_out)
+        mark_usable(scenes, which, self._cards, engine.status.player)
+        seat_units(scenes, which, turns, self.space.nb_units, seats, self._left_out)
         fill_table(scenes, which, seats, self._type_codes, self._table, self._types)
-        fill_masks(scenes, which, seats, player, self.menu, self.marks, self._masks)
+        fill_masks(scenes, which, seats, self.menu, self.marks, self._masks)
         if self._blocks:
             self._table[which, end:] = self._blocks.rows(engine)[which]
 
-    def commands(self, actions: Actions) -> NDArray[Any]:
+    def commands(self, actions: ArrayLike) -> NDArray[Any]:
         """A `COMMAND` for each game and unit."""
         commands = np.zeros(self._masks.shape[:2], COMMAND)
         actions = np.ascontiguousarray(actions, np.int64)

@@ -3,10 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sc2agent.core.game_batch import Actions, Flags
-from sc2agent.starcraft.engine import PLAYER_FIELDS
 from sc2agent.starcraft.minigames import MAP_SIZE
 from sc2agent.starcraft.sim import abilities as can
 from sc2agent.starcraft.sim.jit import kernel, rule
@@ -28,7 +26,6 @@ from sc2agent.starcraft.units.turns import EMPTY, Numbers
 MARK = record(("tag kind", np.int64), ("x y", float))
 """What an order needs to know of a row."""
 
-_FOOD_USED, _FOOD_CAP = PLAYER_FIELDS.index("food_used"), PLAYER_FIELDS.index("food_cap")
 _AT_GROUND = can.card("Patrol", "Effect_ForceField")
 
 
@@ -62,18 +59,16 @@ def fill_masks(
     scenes: Scenes,
     which: Flags,
     seats: Numbers,
-    player: NDArray[np.int32],
     menu: Menu,
     marks: Any,
     masks: Flags,
 ) -> None:
-    """The game says which abilities a unit can pay for. Supply, site and target are added here."""
+    """An order is legal if the unit can use its ability, and its site or target will do."""
     first_block = seats.shape[1]
     for game in range(len(scenes)):
         if not which[game]:
             continue
         scene, has_ground = scenes[game], False
-        supply = player[game, _FOOD_CAP] - player[game, _FOOD_USED]
         for row in range(first_block):
             mark = marks[game, row]
             mark.tag, mark.kind, mark.x, mark.y = NO_TAG, NOTHING, 0.0, 0.0
@@ -97,8 +92,6 @@ def fill_masks(
                     target = seats[game, item.row]
                     legal = target != EMPTY and item.row != row
                     legal = legal and _takes_target(ability, scene.units[target])
-                elif can.TRAINS >> ability & 1:  # A unit behind another waits for its supply.
-                    legal = unit.num_orders > 0 or TRAITS[PRODUCT[ability]].supply <= supply
                 elif can.BUILDS >> ability & 1:
                     if not has_ground:
                         _mark_footprints(scene)

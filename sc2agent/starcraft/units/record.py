@@ -31,10 +31,10 @@ def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
 
 RAW_UNIT = record(
     ("tag kind", np.int64),
-    ("usable", np.int64),  # a bit for each ability that the game offers the unit now
+    ("usable", np.int64),  # a bit for each ability; worked out, so no engine fills it
     ("alliance contents", np.int32),
     ("x y health health_max shield shield_max energy cooldown build_progress", np.float32),
-    ("hallucination guarded", bool),
+    ("hallucination guarded carrying", bool),
     ("num_orders", np.int32),  # units in production count as orders
     ("order", np.int32),  # the first one's ability
     ("order_has_point", bool),

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sc2agent.core.game_batch import Flags
 from sc2agent.starcraft.layers import HOSTILE, SELF
-from sc2agent.starcraft.sim.abilities import ATTACK, BUILDS, RETURN, card
+from sc2agent.starcraft.sim.abilities import ATTACK, BUILDS, card
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.units.record import NO_ABILITY, NO_TAG, Scene, Scenes
 from sc2agent.starcraft.units.turns import EMPTY, Numbers
@@ -93,7 +93,7 @@ def fill_table(
             if unit.alliance != SELF:
                 continue
             cells[_COOLDOWN] = _bounded(unit.cooldown / _COOLDOWN_SCALE)
-            cells[_CARRYING] = unit.usable >> RETURN & 1
+            cells[_CARRYING] = unit.carrying
             cells[_IDLE] = unit.num_orders == 0
             cells[_ORDERS] = _bounded(unit.num_orders / _COUNT_SCALE)
             cells[_PROGRESS] = unit.order_progress

@@ -65,14 +65,13 @@ def seat_units(
     scenes: Scenes,
     which: Flags,
     turns: Numbers,
-    offered: int,
     nb_units: int,
     seats: Numbers,
     left_out: NDArray[np.int32],
 ) -> None:
     """Gives each row of `seats` the index of a unit in its scene, or EMPTY.
 
-    The first rows go to units that can use one of the `offered` abilities. The others go to the
+    The first rows go to units that can use an ability. The others go to the
     rest, and then to those that wait for their turn. `left_out` counts who waits and who is unseen.
     """
     roles, end = np.empty(len(scenes[0].units), np.int64), seats.shape[1]
@@ -83,7 +82,7 @@ def seat_units(
         for row in range(len(rows)):
             rows[row] = EMPTY
         for index in range(scene.count):
-            roles[index] = _ACTOR if scene.units[index].usable & offered else _BYSTANDER
+            roles[index] = _ACTOR if scene.units[index].usable else _BYSTANDER
             actors += roles[index] == _ACTOR
         acting = _seat(scene, roles, _ACTOR, turn, rows, _FIRST_ROW, nb_units)
         row = _seat(scene, roles, _BYSTANDER, turn, rows, nb_units, end)
