@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sc2agent.agent.callbacks import CallbackList, Logs
-from sc2agent.agent.manual import ThroughMethods
 from sc2agent.core.errors import UsageError
 from sc2agent.core.from_gymnasium import SerialGames, stack_masks
 from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
@@ -183,8 +182,8 @@ class CallbackLoop(Loop):
         if progress:
             moves = int(np.count_nonzero(step.moved))
             progress.step, count = progress.step + moves, count + moves
-        if step.episodes and isinstance(self.actor, ThroughMethods):
-            self.actor.close_episode(self.driver.look())
+        if step.episodes:
+            self.actor.close_episodes(self.driver.look)
         dispatch("on_move", step.actions, step.moved)
         self.report_episodes(step.episodes)
         if progress and count != progress.step >= self.callbacks.params["nb_steps"]:

@@ -100,7 +100,7 @@ class ThroughMethods(Actor):
         self.metrics: Any = []
 
     def act(self, step: Step) -> None:
-        if not step.active[0]:  # `close_episode` has dealt with the game's rest.
+        if not step.active[0]:  # `close_episodes` has dealt with the game's rest.
             step.actions = np.zeros(1, np.int64)
             return
         if step.ages[0] == 0:
@@ -117,9 +117,9 @@ class ThroughMethods(Actor):
             reward, ended = float(step.rewards[0]), bool(step.episodes)
             self.metrics = self._call(step, self._agent.backward, reward, terminal=ended)
 
-    def close_episode(self, rest: Step) -> None:
+    def close_episodes(self, look: Callable[[], Step]) -> None:
         """keras-rl's extra `forward` and `backward`, which come before `on_episode_end`."""
-        rest = dataclasses.replace(rest, moved=rest.active)
+        rest = dataclasses.replace(look(), moved=look().active)
         self._call(rest, self._agent.forward, row(rest.observations, 0))
         self._call(rest, self._agent.backward, 0.0, terminal=False)
 

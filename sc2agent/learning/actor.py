@@ -24,6 +24,9 @@ class Actor:
         """Fills in the step's actions."""
         raise NotImplementedError
 
+    def close_episodes(self, look: Callable[[], Step]) -> None:
+        """Hears of an episode's end before callbacks do. `look` gives the final observations."""
+
     def get_state(self) -> dict[str, Any]:
         return {}
 

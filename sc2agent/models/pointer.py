@@ -12,7 +12,7 @@ import numpy as np
 from keras import KerasTensor, layers, ops
 
 from sc2agent.core.spaces import Orders
-from sc2agent.models.builders import RELU, q_layer
+from sc2agent.models.builders import q_layer
 from sc2agent.models.encoding import Encoded, encode, join
 from sc2agent.models.graph import STATE_FEATURES
 from sc2agent.models.task import Task
@@ -48,12 +48,11 @@ def _for_units(task: Task, encoded: Encoded, width: int, sizes: Sequence[int]) -
     actors = Things(*(each[:, : orders.nb_units] for each in things))
     related = _Relations(actors, things, width, nb_actors_among_things=orders.nb_units)
     summary = _summarize([related.summary, *context], sizes)
-    own = ops.relu(_dense(2 * width)(related.actors) + _dense(2 * width)(summary)[:, None])
+    own = ops.relu(_dense(2 * width)(related.actors) + _dense(2 * width, 0.1)(summary)[:, None])
     pieces = [q_layer(len(orders.plain))(own)]
     if count := len(orders.directed):
         # With the ability apart from its direction, similar abilities share what they learn.
-        each = ops.reshape(q_layer(count * Orders.DIRECTIONS)(own), (-1, orders.nb_units, count, 8))
-        both = each + q_layer(count)(own)[..., None] + q_layer(Orders.DIRECTIONS)(own)[:, :, None]
+        both = q_layer(count)(own)[..., None] + q_layer(Orders.DIRECTIONS)(own)[:, :, None]
         pieces.append(ops.reshape(both, (-1, orders.nb_units, count * Orders.DIRECTIONS)))
     if count := len(orders.pointed):
         by_row = ops.transpose(q_layer(count)(related.pointing), (0, 1, 3, 2))
@@ -95,7 +94,7 @@ class _Relations:
         around = [ops.sum(heeded[:, :, nb_actors_among_things:], axis=2)]
         if nb_actors_among_things:
             around.append(ops.sum(heeded[:, :, :nb_actors_among_things], axis=2))
-        self.actors = layers.Dense(2 * width, **RELU)(join([actors.features, *around]))
+        self.actors = layers.Dense(2 * width, "relu", kernel_initializer="lecun_normal")(join([actors.features, *around]))
         self.actors *= actors.there
         team = ops.sum(self.actors, axis=1) / (ops.sum(actors.there, axis=1) + 1e-3)
         self.summary = join([team, ops.sum(things.features, axis=1) / 8])
@@ -149,7 +148,7 @@ def _embed(
     context: list[KerasTensor],
     width: int,
 ) -> Things:
-    embedded = _dense(width, 2.0)(features)
+    embedded = _dense(width)(features)
     if context:
         embedded += _dense(width, 0.1)(join(context))[:, None]
     return Things(ops.relu(embedded) * there, places, there)
@@ -165,7 +164,7 @@ def _anchors(things: Things) -> Things:
 def _summarize(parts: list[KerasTensor], sizes: Sequence[int]) -> KerasTensor:
     summary = join(parts)
     for units in sizes:
-        summary = layers.Dense(units, **RELU)(summary)
+        summary = layers.Dense(units, "relu", kernel_initializer="lecun_normal")(summary)
     return layers.Identity(name=STATE_FEATURES)(summary)
 
 

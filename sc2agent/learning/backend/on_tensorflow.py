@@ -17,7 +17,7 @@ _FASTER_UNDER_XLA: tuple[type, ...] = (
     keras.layers.Activation, keras.layers.Concatenate, keras.layers.Dense, keras.layers.Dropout,
     keras.layers.Flatten, keras.layers.InputLayer, keras.layers.LayerNormalization,
     keras.layers.LSTMCell, keras.layers.Permute, keras.layers.ReLU, keras.layers.Rescaling,
-    keras.layers.Reshape, keras.layers.GaussianNoise,
+    keras.layers.Reshape, keras.layers.GaussianNoise, keras.layers.Identity,
 )  # fmt: skip
 if not IsMklEnabled():  # TensorFlow uses oneDNN, which beats XLA, only on some CPUs.
     _FASTER_UNDER_XLA += (keras.layers.Conv2D,)
