@@ -1,4 +1,4 @@
-"""A SequentialMemory's observations, actions, rewards and terminals, as views of the ring."""
+"""A SequentialMemory's four buffers, as views of the ring."""
 
 from collections import deque
 from collections.abc import Iterator, MutableSequence

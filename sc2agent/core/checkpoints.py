@@ -1,5 +1,6 @@
 """A folder of checkpoint files: finding them, and reading the newest whole one."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,14 @@ def differences(saved: Mapping[str, Any], wanted: Mapping[str, Any], prefix: str
         new = wanted.get(key, old)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
             lines += differences(old, new, f"{prefix}{key}.")
-        elif old != new:
+        elif old != new and not _alike_as_float32(old, new):
             old, new = ("unset" if value in (None, "") else value for value in (old, new))
             lines.append(f"  {prefix}{key}: was {old}, is now {new}")
     return lines
+
+
+def _alike_as_float32(old: Any, new: Any) -> bool:
+    """Format 1 stored some numbers with that precision."""
+    return (
+        isinstance(old, float) and isinstance(new, float) and math.isclose(old, new, rel_tol=1e-7)
+    )

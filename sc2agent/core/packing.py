@@ -45,15 +45,20 @@ class Packing:
 
     def __call__(self, observations: Tree) -> Tree:
         """Those that are packed already stay as they are."""
-        if not self.is_needed or (
-            isinstance(observations, dict) and observations.keys() == self._makers.keys()
-        ):
+        if not self.is_needed or self._is_packed(observations):
             return observations
         parts = {"screen": observations} if self._is_bare else observations
         return {
             name: make(parts[key]) if make else parts[key]
             for name, (key, make) in self._makers.items()
         }
+
+    def _is_packed(self, parts: Tree) -> bool:
+        """Packing renames layers, and turns counts into floats."""
+        if not isinstance(parts, dict) or parts.keys() != self._makers.keys():
+            return False
+        counts = (key for key, make in self._makers.values() if make is _on_log_scale)
+        return all(np.asarray(parts[key]).dtype == np.float32 for key in counts)
 
 
 def _byte_table(layer: FeatureLayer) -> NDArray[np.uint8]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sc2agent.core import files
+from sc2agent.core.trees import Tree
 
 _NOTE = "sc2agent.npz"
 
@@ -20,15 +21,21 @@ class Note(NamedTuple):
     """Of the evaluation that made this agent the best."""
     processor: dict[str, Any] | None = None
     """What the processor had learned."""
+    samples: Tree = None
+    """Those of the `Task`. The weights only fit inputs that are scaled by them."""
+    is_cut: bool = False
+    """Whether the clock cut short the evaluation that gave `score`."""
 
 
-def save(agent: Any, path: Path, score: float | None = None) -> None:
-    note = Note(agent.step, score, agent.processor.get_state() if agent.processor else None)
+def save(agent: Any, path: Path, score: float | None = None, is_cut: bool = False) -> Note:
+    learned = agent.processor.get_state() if agent.processor else None
+    note = Note(agent.step, score, learned, agent.task and agent.task.samples, is_cut)
     files.write_state(packed := io.BytesIO(), note._asdict())
     with files.replacing(path) as draft:
         agent.model.save(draft)
         with zipfile.ZipFile(draft, "a") as archive:
             archive.writestr(_NOTE, packed.getvalue())
+    return note
 
 
 def read_note(path: Path) -> Note:

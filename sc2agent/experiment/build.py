@@ -47,22 +47,32 @@ def agent_to_train(settings: Settings, games: GameBatch, folder: RunFolder | Non
     for path in (folder.latest, folder.best) if folder and not is_new else ():
         with suppress(UsageError):
             agent = agent or stored_agent(settings, games, path, may_rebuild=True)
-    agent = agent or new_agent(settings, games)
+    source = _initial_weights(settings) if is_new else None
+    has_note = source is not None and source.suffix == ".keras"
+    agent = agent or new_agent(settings, games, source if has_note else None)
     agent.step = 0  # The checkpoint has the step that counts.
     agent.compile(_optimizer(settings, agent.rule))
-    if settings.initial_weights and is_new:
-        source = Path(settings.initial_weights).expanduser()
-        if source.is_dir():
-            agent_files.load_into(agent, RunFolder(source).agent_file())
-        else:
-            agent.load_weights(source)
+    if source and has_note:
+        agent_files.load_into(agent, source)
+    elif source:
+        agent.load_weights(source)
     return agent
 
 
-def new_agent(
-    settings: Settings, games: GameBatch, saved_inputs: dict[str, Any] | None = None
-) -> Agent:
-    task, rule = task_for(settings, games, _samples(settings, games), saved_inputs), _rule(settings)
+def _initial_weights(settings: Settings) -> Path | None:
+    if not settings.initial_weights:
+        return None
+    source = Path(settings.initial_weights).expanduser()
+    return RunFolder(source).agent_file() if source.is_dir() else source
+
+
+def new_agent(settings: Settings, games: GameBatch, weights_from: Path | None = None) -> Agent:
+    """If it is to take the weights of a `.keras` file, it sees the game as that agent did."""
+    if weights_from:
+        task = _stored_task(settings, games, weights_from)
+    else:
+        task = task_for(settings, games, _samples(settings, games))
+    rule = _rule(settings)
     keras.utils.set_random_seed(settings.seed)
     model = _checked(build_model(settings, task), task)
     is_strict = hasattr(model.inputs[0], "task")
@@ -78,7 +88,7 @@ def stored_agent(
 
     If it holds any, and we `may_rebuild`, the user's builder makes the layers for its weights.
     """
-    note, inputs = agent_files.read_note(path), agent_files.input_shapes(path)
+    note = agent_files.read_note(path)
     try:
         model = keras.saving.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # Keras raises many kinds for a file that it will not open.
@@ -87,14 +97,20 @@ def stored_agent(
             if names_a_module(settings.model):
                 cure = f"If you trust that code, add --model={settings.model} to rebuild it."
             raise UsageError(f"{path} cannot be opened safely. {cure}") from error
-        agent = new_agent(settings, games, inputs)
+        agent = new_agent(settings, games, path)
         agent.load_weights(path)
     else:
-        task, is_ours = task_for(settings, games, None, inputs), not names_a_module(settings.model)
+        task, is_ours = _stored_task(settings, games, path), not names_a_module(settings.model)
         agent = _agent(settings, _checked(model, task), _rule(settings), task, is_ours)
     agent.step = note.step
     agent_files.restore_processor(agent, note)
     return agent
+
+
+def _stored_task(settings: Settings, games: GameBatch, path: Path) -> Task:
+    samples = agent_files.read_note(path).samples
+    task = task_for(settings, games, None, agent_files.input_shapes(path))
+    return dataclasses.replace(task, samples=samples)
 
 
 def build_model(settings: Settings, task: Task) -> keras.Model:
@@ -138,11 +154,11 @@ def _checked(model: Any, task: Task) -> keras.Model:
 
 
 def _samples(settings: Settings, games: GameBatch) -> Tree:
-    """What random play sees of someone else's game, whose bounds may be far from the truth."""
+    """The extremes that random play sees in someone else's game, whose bounds may be untrue."""
     parts = named_leaves(parts_of(games.observation_space)).values()
     if games.engine_name != "gymnasium" or not any(isinstance(p, spaces.Box) for p in parts):
         return None
-    rng, seed_of = streams_for_testing(settings.seed, Purpose.SAMPLING)
+    rng, seed_of = streams_for_testing(0, Purpose.SAMPLING)  # Runs of any seed can share weights.
     port = open_port(games, make_processor(settings))
     driver = Driver(port, play_options("random", games, settings), rng, seed_of)
     loop, until = Loop(driver, RandomActor(games, rng)), time.monotonic() + _MOST_SAMPLING_SECONDS
@@ -152,8 +168,13 @@ def _samples(settings: Settings, games: GameBatch) -> Tree:
     while len(seen) < wanted and time.monotonic() < until:
         seen.append(loop.tick().observations)
     with suppress(ValueError):  # Observations of unlike shapes, which training will name.
-        return map_leaves(lambda *rows: np.concatenate(rows), *seen)
+        return map_leaves(_extremes, *seen)
     return None
+
+
+def _extremes(*batches: Any) -> Any:
+    rows = np.concatenate(batches)
+    return np.stack([rows.min(axis=0), rows.max(axis=0)])
 
 
 def _rule(settings: Settings) -> Rule:
@@ -210,7 +231,8 @@ def _greedy_test_policy(settings: Settings) -> policies.Policy | None:
 def _optimizer(settings: Settings, rule: Rule) -> keras.Optimizer:
     rate: Any = settings.learning_rate
     if settings.learning_rate_steps:
-        updates = max(1, int(settings.learning_rate_steps // rule.steps_per_update()))
+        nb_games = settings.num_envs
+        updates = max(1, int(settings.learning_rate_steps // rule.steps_per_update(nb_games)))
         rate = keras.optimizers.schedules.PolynomialDecay(
             rate,
             updates,

@@ -14,6 +14,7 @@ from sc2agent.core.errors import UsageError, suggestion
 from sc2agent.core.foreign_spaces import count_actions
 from sc2agent.core.from_gymnasium import Scorekeeper, SerialGames, as_games, is_old_style
 from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.packing import Packing
 from sc2agent.core.processor import Processor
 from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.core.spaces import Orders, is_picture, parts_of, spatial_commands
@@ -157,13 +158,13 @@ def task_for(
     processor, packing = make_processor(settings), None
     space: Any = games.observation_space
     space = processor.process_space(space) if processor else space
-    parts = named_leaves(parts_of(space))
-    if saved_inputs == {name or "observation": part.shape for name, part in parts.items()}:
+    takes_it_raw = _fits(saved_inputs, space)
+    if takes_it_raw and not _fits(saved_inputs, Packing(space).space):
         packing = _unchanged
     elif np.all(getattr(space, "high", 0) == 255) and is_picture(space.shape, space.dtype):
         is_users = space is not games.observation_space and not settings.grey
         size = tuple(min(side, settings.frame_size or side) for side in space.shape[:2])
-        if not is_users and (settings.grey or size != space.shape[:2]):
+        if not is_users and not takes_it_raw and (settings.grey or size != space.shape[:2]):
             shrink = PixelProcessor(size, settings.grey)
             space, packing = shrink.process_space(space), shrink.process_observations
     elif settings.grey:
@@ -174,6 +175,14 @@ def task_for(
     orders = games.action_space if isinstance(games.action_space, Orders) else None
     nb_actions *= orders.nb_units if orders else 1
     return Task(space, nb_actions, settings.window_length, commands, orders, samples, packing)
+
+
+def _fits(inputs: dict[str, tuple[int, ...]] | None, space: Any) -> bool:
+    """A model's only input may have any name."""
+    shapes = {name: part.shape for name, part in named_leaves(parts_of(space)).items()}
+    if inputs and len(inputs) == 1:
+        return [*inputs.values()] == [*shapes.values()]
+    return inputs == shapes
 
 
 def _unchanged(observations: Tree) -> Tree:

@@ -8,7 +8,7 @@ from sc2agent.agent.callbacks import Callback, Logs
 from sc2agent.core.game_batch import Actions, Flags, GameBatch
 from sc2agent.core.seeds import Purpose
 from sc2agent.core.signals import HeldSignals
-from sc2agent.experiment.scoring import Scores, play
+from sc2agent.experiment.scoring import BY_THE_CLOCK, Scores, play
 from sc2agent.experiment.settings import Settings
 
 _DOMINANT_SHARE = 0.9
@@ -51,10 +51,11 @@ class Evaluator:
         # An episode of the real game is too dear to spend on random play.
         if self.random is None and self._settings.engine != "pysc2":
             random = self.score("random", (time.time() + until) / 2)
-            self.random = random.mean, random.std
+            self.random = None if random.cut_by == BY_THE_CLOCK else (random.mean, random.std)
         began = time.monotonic()
         scores = self.score(agent, until)
-        self.last_step, self.last_score = agent.step, scores.mean
+        self.last_step = agent.step
+        self.last_score = None if scores.cut_by == BY_THE_CLOCK else scores.mean
         self.seconds, self.dominant = time.monotonic() - began, None
         # Good play can be one-sided too: a bird that flies well seldom flaps.
         if agent.learner.nb_updates and not (self.random and scores.mean > sum(self.random)):

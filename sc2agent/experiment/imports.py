@@ -2,33 +2,32 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
 from sc2agent.core.errors import UsageError
 
-_given: dict[str, Callable[..., Any]] = {}
-"""What Python programs have passed in place of a name. Some of it cannot be imported."""
+
+class Given(str):
+    """The name of what a Python program passed. It carries the thing itself."""
+
+    target: Callable[..., Any]
 
 
 def names_a_module(value: str) -> bool:
     return ":" in value
 
 
-def names_for(objects: Sequence[Any]) -> list[str]:
-    """Names under which `import_named` gives these callables back. Text stays as it is."""
-    names: list[str] = []
-    for each in objects:
-        name = each
-        if callable(each):
-            named = each if hasattr(each, "__qualname__") else type(each)
-            name = f"{named.__module__}:{named.__qualname__}"
-            name += f"<{len(names)}>" * (name in names and _given[name] is not each)
-            _given[name] = each
-        names.append(name)
-    return names
+def name_for(value: Any) -> Any:
+    """A name for which `import_named` gives this callable back. Text stays as it is."""
+    if not callable(value):
+        return value
+    named = value if hasattr(value, "__qualname__") else type(value)
+    name = Given(f"{named.__module__}:{named.__qualname__}")
+    name.target = value
+    return name
 
 
 def search_working_folder() -> None:
@@ -39,8 +38,8 @@ def search_working_folder() -> None:
 
 def import_named(flag: str, name: str) -> Any:
     """The object that `module:name` stands for. A file in the working folder comes first."""
-    if name in _given:
-        return _given[name]
+    if isinstance(name, Given):
+        return name.target
     if not names_a_module(name):  # Only this form is checked before a stored run's flags are used.
         raise UsageError(f"--{flag}={name} names no module. Write it as module:name.")
     search_working_folder()

@@ -14,7 +14,7 @@ from sc2agent.experiment import flagfiles, recipes
 from sc2agent.experiment.environments import canonical_name
 from sc2agent.experiment.flagfiles import Assignment
 from sc2agent.experiment.folder import RunFolder
-from sc2agent.experiment.imports import names_a_module, names_for
+from sc2agent.experiment.imports import name_for, names_a_module
 from sc2agent.experiment.setting_flags import (
     FIELDS,
     define_settings,
@@ -45,14 +45,17 @@ def parse(lines: Iterable[Assignment]) -> Changes:
 
 def from_keywords(keywords: Mapping[str, Any]) -> Changes:
     """Python's values go by way of text, so they get the checks of flags, and can be stored."""
-    lines = []
+    lines: list[Assignment] = []
+    code: Changes = {}
     for name, value in keywords.items():
         several = value if isinstance(value, list | tuple) else [value]
         if name == "env_option":
             pairs = value.items() if isinstance(value, Mapping) else several
             texts = [_option_text(*each) if isinstance(each, tuple) else each for each in pairs]
         elif name in CODE:
-            texts = names_for(several)
+            texts = [name_for(each) for each in several]
+            if any(map(callable, several)):  # Parsing would part a name from its callable.
+                code[name] = texts if name in _REPEATING else texts[-1]
         elif isinstance(value, list | tuple):
             texts = [spaced(to_text(tuple(tuple(v) if isinstance(v, list) else v for v in value)))]
         else:
@@ -60,7 +63,7 @@ def from_keywords(keywords: Mapping[str, Any]) -> Changes:
         if not all(isinstance(text, str | None) for text in texts):
             raise UsageError(f"{name} must be a name or something to call, not {value!r}.")
         lines += [Assignment(name, text or "") for text in texts]
-    return parse(lines)
+    return parse(lines) | code
 
 
 def _option_text(key: str, value: Any) -> str:

@@ -11,12 +11,12 @@ _PICTURES = {("FlappyBird", "classic"), ("FlappyBird", "pixels"), ("Jet", "pixel
 
 
 def recipe_files(task: Settings) -> list[Path]:
-    """One file, if the task has any; and for the real game a second, which takes fewer games."""
+    """One file; and for the real game a second, which takes fewer games."""
     if not task.env:
         raise UsageError("Name a game, such as --env=MoveToBeacon. `sc2agent list` shows them.")
     folder = PRESETS / "recipes"
     known = {path.stem: path for path in (folder / task.algorithm).glob("*.cfg")}
-    recipe = [known[name] for name in _names(task) if name in known][:1]
+    recipe = [known[name] for name in (*_names(task), "default") if name in known][:1]
     return recipe + [*folder.glob("real-game.cfg")] * (task.engine == "pysc2")
 
 
@@ -29,10 +29,10 @@ def _names(task: Settings) -> list[str]:
         if "actions" not in options:
             return [game, f"{game}-spatial", "minigame-spatial"]
         if options["actions"] in ("compact", "article"):
-            return [f"{game}-compact", "minigame-compact", "default"]
+            return [f"{game}-compact", "minigame-compact"]
         return [f"{game}-spatial", game * (game == "MoveToBeacon"), "minigame-spatial"]
     view = "pixels" if (game, str(options.get("obs"))) in _PICTURES else options.get("obs")
-    return [f"{game}-{view}", game, "default"]
+    return [f"{game}-{view}", game]
 
 
 def preset_files() -> dict[str, Path]:

@@ -166,7 +166,8 @@ def to_flag_file(settings: Settings) -> str:
         value = getattr(settings, name)
         if isinstance(value, dict):
             lines.append(f"--{name}=")  # Or a recipe would add options of its own.
-            lines += [f"--{name}={option_text(*each)}" for each in value.items()]
+            texts = [option_text(*each) for each in value.items()]
+            lines += [f"--{name}={quote(t) if re.match(r'\w+:=', t) else t}" for t in texts]
         elif FIELDS[name].type == Names:
             lines += [f"--{name}={quote(each)}" for each in ("", *value)]
         else:

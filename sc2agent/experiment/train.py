@@ -23,7 +23,7 @@ from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.limits import Limits
 from sc2agent.experiment.results import Baseline, Results
 from sc2agent.experiment.run import Run
-from sc2agent.experiment.scoring import BY_THE_CLOCK, games_for_scoring, play_options
+from sc2agent.experiment.scoring import BY_THE_CLOCK, Scores, games_for_scoring, play_options
 from sc2agent.experiment.scripted import ScriptedScore
 from sc2agent.experiment.setting_flags import fixed_flags
 from sc2agent.experiment.settings import Settings
@@ -113,17 +113,18 @@ class Training:
         scores, random = self.evaluator.evaluate(self.agent, until), self.evaluator.random
         # Episodes that the clock cut short are no match for whole ones.
         is_fair = scores.cut_by != BY_THE_CLOCK
-        is_best = self.best.score is None or (is_fair and scores.mean >= self.best.score)
+        to_beat = None if self.best.is_cut else self.best.score
+        is_best = to_beat is None or (is_fair and scores.mean >= to_beat)
         if is_best:
-            self._keep_as_best(self.agent, scores.mean)
+            self._keep_as_best(self.agent, scores)
         scalars = {self.curves.score_tag: scores.mean, "capped": scores.capped / len(scores.scores)}
         scalars |= {f"random_{self.curves.score_tag}": random[0]} if random else {}
         self.curves.write({f"evaluation/{tag}": value for tag, value in scalars.items()})
         self.display.show_evaluation(scores, self.evaluator, is_best)
 
-    def _keep_as_best(self, agent: Any, score: float) -> None:
-        agent_files.save(agent, self.folder.best, score)
-        self.best = agent_files.Note(agent.step, score)
+    def _keep_as_best(self, agent: Any, scores: Scores) -> None:
+        is_cut = scores.cut_by == BY_THE_CLOCK
+        self.best = agent_files.save(agent, self.folder.best, scores.mean, is_cut)
 
     def _save(self) -> None:
         self.saver.save()
@@ -147,7 +148,7 @@ class Training:
             self.evaluator.rules_changed_at = self.agent.step
             if self.best.score is not None:
                 best = build.stored_agent(self.settings, self.evaluation_games, self.folder.best)
-                self._keep_as_best(best, self.evaluator.score(best, self.limits.deadline).mean)
+                self._keep_as_best(best, self.evaluator.score(best, self.limits.deadline))
 
     def _finish(self, reached: list[str]) -> Run:
         """Scores the best agent on episodes that played no part in picking it."""

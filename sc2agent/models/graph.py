@@ -10,7 +10,8 @@ from sc2agent.models.encoding import join
 from sc2agent.models.network import input_structure
 
 STATE_FEATURES = "state_features"
-"""A model may give this name to the layer that a head for the state's value should read."""
+"""A model may give this name to the layer that sums up the state. A value head then reads that,
+through a hidden layer of its own, so that fitting values does not disturb the choice of actions."""
 
 
 class Call(NamedTuple):
@@ -54,19 +55,22 @@ class Graph:
         """What the last layers with weights see, as one vector."""
         for call in self._producers.values():
             if call.operation.name == STATE_FEATURES:
-                return call.inputs[0]
+                return _hidden_layer(call.inputs[0])
         calls = self.last_calls(lambda step: not getattr(step, "weights", None))
         heads = [call for call in calls if getattr(call.operation, "weights", None)]
         sources = {id(tensor): tensor for call in heads for tensor in call.inputs}.values()
         if not any(isinstance(call.operation, keras.Model) for call in heads):
             return join([_as_vector(tensor) for tensor in sources])
         # A whole model hides its features, so a new head needs a hidden layer of its own.
-        hidden = layers.Dense(64, "relu", kernel_initializer=keras.initializers.HeUniform(0))
-        return hidden(join([layers.Flatten()(tensor) for tensor in sources]))
+        return _hidden_layer(join([layers.Flatten()(tensor) for tensor in sources]))
 
     def ending_in(self, output: KerasTensor) -> keras.Model:
         outputs = [output, *self._next_state] if self._next_state else output
         return keras.Model(self._model.input, outputs, name=self._model.name)
+
+
+def _hidden_layer(features: KerasTensor) -> KerasTensor:
+    return layers.Dense(64, "relu", kernel_initializer=keras.initializers.HeUniform(0))(features)
 
 
 def _as_vector(features: KerasTensor) -> KerasTensor:

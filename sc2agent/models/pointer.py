@@ -94,7 +94,9 @@ class _Relations:
         around = [ops.sum(heeded[:, :, nb_actors_among_things:], axis=2)]
         if nb_actors_among_things:
             around.append(ops.sum(heeded[:, :, :nb_actors_among_things], axis=2))
-        self.actors = layers.Dense(2 * width, "relu", kernel_initializer="lecun_normal")(join([actors.features, *around]))
+        self.actors = layers.Dense(2 * width, "relu", kernel_initializer="lecun_normal")(
+            join([actors.features, *around])
+        )
         self.actors *= actors.there
         team = ops.sum(self.actors, axis=1) / (ops.sum(actors.there, axis=1) + 1e-3)
         self.summary = join([team, ops.sum(things.features, axis=1) / 8])
@@ -162,10 +164,10 @@ def _anchors(things: Things) -> Things:
 
 
 def _summarize(parts: list[KerasTensor], sizes: Sequence[int]) -> KerasTensor:
-    summary = join(parts)
+    summary = layers.Identity(name=STATE_FEATURES)(join(parts))
     for units in sizes:
         summary = layers.Dense(units, "relu", kernel_initializer="lecun_normal")(summary)
-    return layers.Identity(name=STATE_FEATURES)(summary)
+    return summary
 
 
 def _dense(units: int, gain: float = 1.0) -> layers.Dense:

@@ -23,7 +23,7 @@ class Task:
     orders: Orders | None = None
     """If there is an order for each unit. Then `nb_actions` counts those of all the units."""
     samples: Tree = field(default=None, compare=False, repr=False)
-    """Observations from random play, a row each. They show up bounds that are far too wide."""
+    """Two rows: the least and the most that random play saw. They show up untrue bounds."""
     packing: Any = field(default=None, compare=False, repr=False)
     """Turns a batch of the game's observations into this space."""
 

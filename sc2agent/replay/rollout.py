@@ -56,7 +56,7 @@ class Rollout(Replay):
         return len(self._notes) > self.length
 
     def deal(self, request: Request, trace_decay: float, nb_epochs: int) -> int:
-        """Shuffles the whole rollout into batches for `draw_batch`, and returns how many they are."""
+        """Shuffles the rollout into batches for `draw_batch`, and returns how many they are."""
         store, notes = self.store, self._notes
         assert store
         self._notes, self._first = notes[-1:], store.written - len(notes) * store.games

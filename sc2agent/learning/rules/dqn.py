@@ -135,7 +135,7 @@ class DQN(Rule):
     def needs(self, example: Step) -> Needs:
         return self.memory.needs(example, self._request())
 
-    def steps_per_update(self) -> float:
+    def steps_per_update(self, nb_games: int) -> float:
         return self.train_interval
 
     def _request(self) -> Request:

@@ -59,8 +59,9 @@ class OnPolicyRule(Rule):
     def needs(self, example: Step) -> Needs:
         return self.memory.needs(example, self._request())
 
-    def steps_per_update(self) -> float:
-        return self.batch_size / self.nb_epochs
+    def steps_per_update(self, nb_games: int) -> float:
+        rollout = nb_games * self.rollout_length
+        return rollout / (math.ceil(rollout / self.batch_size) * self.nb_epochs)
 
     def _request(self) -> Request:
         if not self.network.state_size:

@@ -74,7 +74,7 @@ class Rule(ABC):
     def draw(self) -> Batch | None: ...
 
     @abstractmethod
-    def steps_per_update(self) -> float:
+    def steps_per_update(self, nb_games: int) -> float:
         """On average. A schedule for the learning rate goes by it."""
 
     def after_steps(self, steps: range) -> None:  # noqa: B027
