@@ -26,8 +26,6 @@ THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 CASES = {
     "beacon": ("--flagfile=flags.cfg", THREE_SEEDS),
     "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
-    "beacon-lstm": ("--flagfile=flags.cfg --model=cnn_lstm", ONE_SEED),
-    "beacon-dense": ("--flagfile=flags.cfg --model=dense", ONE_SEED),
     **{name: (f"--env={name}", ONE_SEED) for name in MINIGAMES if name != "MoveToBeacon"},
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),

@@ -19,7 +19,7 @@ from sc2agent.agent.memory import SequentialMemory
 from sc2agent.core.errors import UsageError, check_number, suggestion
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.seeds import Purpose, streams_for_testing
-from sc2agent.core.spaces import action_weights, parts_of
+from sc2agent.core.spaces import parts_of
 from sc2agent.core.trees import Tree, map_leaves, named_leaves
 from sc2agent.experiment import agent_files
 from sc2agent.experiment.environments import make_processor, task_for
@@ -77,7 +77,7 @@ def new_agent(settings: Settings, games: GameBatch, weights_from: Path | None = 
     model = _checked(build_model(settings, task), task)
     is_strict = hasattr(model.inputs[0], "task")
     model = with_layer_norm(model) if settings.layer_norm else model
-    model = rule.with_head(model, action_weights(games.action_space))
+    model = rule.with_head(model, games.action_space)
     return _agent(settings, model, rule, task, is_strict)
 
 

@@ -50,7 +50,9 @@ def film(
 ) -> None:
     """Plays the episodes that `test` gives this seed, until they end or the camera cuts."""
     if not isinstance(player, str):
-        listener = Listener(player.test_policy, games.action_space.shape)
+        listener = Listener(
+            player.test_policy, games.action_space.shape, player.rule.samples_its_policy
+        )
         camera.listener = player.test_policy = listener
     try:
         with suppress(Cut):

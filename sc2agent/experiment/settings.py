@@ -136,6 +136,9 @@ class Settings:
     clip_ratio: float = _setting(0.2, "How far one rollout may move an action's chance.", 1e-9)
     entropy_bonus: float = _setting(0.01, "Rewards a policy for keeping its options open.")
     value_weight: float = _setting(0.5, "Of the value's loss, beside the policy's.")
+    carry_on_bias: float = _setting(
+        0.0, "With orders by unit, the untrained policy's extra logit for carrying on.", high=20
+    )
 
     # Exploration.
     policy: str = _setting("eps_greedy", "How actions are picked.", choices=POLICIES)
@@ -170,7 +173,7 @@ _ONLY_FOR = {
     ("dqn", "pqn"): "enable_dueling_network dueling_type delta_clip policy value_max value_min "
     "value_test anneal_steps max_hold",
     ("pqn", "ppo"): "rollout_length nb_epochs trace_decay",
-    ("ppo",): "clip_ratio entropy_bonus value_weight",
+    ("ppo",): "clip_ratio entropy_bonus value_weight carry_on_bias",
 }
 USED_BY = {name: users for users, names in _ONLY_FOR.items() for name in names.split()}
 """The algorithms that use a setting, if not all do."""

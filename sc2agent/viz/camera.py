@@ -26,6 +26,8 @@ class Decision(NamedTuple):
     legal: Flags | None
     q_values: NDArray[Any] | None = None
     """Minus infinity for illegal actions. A baseline has none."""
+    value_name: str = "Q-VALUE"
+    """What those numbers are."""
 
 
 class Scene(NamedTuple):
@@ -54,15 +56,19 @@ class Pace(NamedTuple):
 class Listener(Policy):
     """Chooses as another policy does, and keeps the first game's latest decision."""
 
-    def __init__(self, policy: Policy, action_shape: tuple[int, ...] = ()) -> None:
-        self.policy = policy
+    def __init__(
+        self, policy: Policy, action_shape: tuple[int, ...] = (), are_logits: bool = False
+    ) -> None:
+        self.policy, self._name = policy, "LOGIT" if are_logits else "Q-VALUE"
         self._rows = slice(action_shape[0]) if action_shape else 0
         self.decision: Decision | None = None
 
     def select_actions(self, choice: Choice) -> Actions:
         actions = choose(self.policy, choice)
         legal = None if choice.legal is None else choice.legal[self._rows]
-        self.decision = Decision(actions[self._rows], legal, choice.q_values[self._rows])
+        self.decision = Decision(
+            actions[self._rows], legal, choice.q_values[self._rows], self._name
+        )
         return actions
 
 

@@ -44,7 +44,7 @@ class QMap(NamedTuple):
 
 def q_maps(games: Minigames, decision: Decision) -> list[QMap]:
     """For each surface: the command that was taken there, or else its best legal one."""
-    action, legal, q_values = decision
+    action, legal, q_values, _ = decision
     actions = games.action_set
     ranked: dict[str, list[tuple[float, QMap]]] = {}
     for command, start, side in zip(actions.commands, actions.starts, actions.sides, strict=True):

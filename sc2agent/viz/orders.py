@@ -14,11 +14,12 @@ _RING_RADIUS, _END_RADIUS = 12, 3
 
 def first_unit(decision: Decision) -> Decision:
     """The part of a decision that the panel shows."""
-    action, legal, q_values = decision
+    action, legal, q_values, name = decision
     return Decision(
         int(action[0]),
         None if legal is None else legal[0],
         None if q_values is None else q_values[0],
+        name,
     )
 
 

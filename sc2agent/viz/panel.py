@@ -98,12 +98,13 @@ class Panel:
         if scene.decision.q_values is not None:
             self._trace.append(scene.decision.q_values.max())
             if bottom - top >= _TRACE_HEIGHTS[0]:
-                self._draw_trace(max(top, bottom - _TRACE_HEIGHTS[1]), bottom)
+                top = max(top, bottom - _TRACE_HEIGHTS[1])
+                self._draw_trace(scene.decision.value_name, top, bottom)
         return self._image
 
     def _draw_bars(self, decision: Decision, bottom: float) -> float:
         """Returns where they end."""
-        action, legal, q_values = decision
+        action, legal, q_values, name = decision
         starts, count = self._starts, len(self._starts)
         chosen = int(np.searchsorted(starts, action, "right")) - 1
         allowed = np.ones(count, bool) if legal is None else np.logical_or.reduceat(legal, starts)
@@ -113,7 +114,7 @@ class Panel:
 
         best_first = np.lexsort((-values, np.arange(count) != chosen))
         rows = sorted(best_first[:_MOST_ROWS].tolist())
-        heading = "ACTIONS" if q_values is None else "Q-VALUES"
+        heading = "ACTIONS" if q_values is None else f"{name}S"
         heading += f", {len(rows)} OF {count:,}" if len(rows) < count else ""
         self._write(heading, _MARGIN, _BARS_TOP - 11, 10, _MUTED)
         height = min((bottom - _BARS_TOP) / len(rows), _ROW_HEIGHTS[1])
@@ -130,8 +131,8 @@ class Panel:
                 self._write(_figure(values[row]), self._right - 6, middle, size, colour, "rm")
         return _BARS_TOP + len(rows) * height
 
-    def _draw_trace(self, top: float, bottom: float) -> None:
-        self._write("BEST Q-VALUE, LATELY", _MARGIN, top + 14, 10, _MUTED)
+    def _draw_trace(self, name: str, top: float, bottom: float) -> None:
+        self._write(f"BEST {name}, LATELY", _MARGIN, top + 14, 10, _MUTED)
         self._box(0, 1, top + 25, bottom - top - 25, _TRACK)
         values = np.array(self._trace)
         xs = np.linspace(_MARGIN + 4, self._right - 4, _TRACE_FRAMES)[: len(values)]

@@ -17,6 +17,7 @@ from gymnasium import spaces
 import sc2agent
 from sc2agent.core import ram
 from sc2agent.core.seeds import Purpose, derive
+from sc2agent.experiment import layering
 from sc2agent.experiment.folder import RunFolder
 from tests.experiment import toys
 
@@ -237,3 +238,51 @@ def test_a_processors_py_of_the_users_hides_nothing():
         "print(import_named('processor', 'processors:Mine')(8).width)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "8\n"
+
+
+def test_counts_are_on_a_log_scale_with_a_table_of_units_too():
+    options = {"interface": "units", "step_mul": 200}
+    run = train(env="BuildMarines", env_option=options, model="dense", nb_steps=8)
+    observation, _ = sc2agent.load(run).make_env().reset(seed=0)
+    batch = {name: part[None] for name, part in observation.items()}
+    task = sc2agent.load(run)._agent.task
+    for packed in (task.packing(batch), task.packing(task.packing(batch))):
+        assert packed["player"] == pytest.approx(np.log1p(batch["player"]) / np.log(1000))
+
+
+def test_callables_of_the_same_name_stay_apart():
+    limit = partial(partial, gymnasium.wrappers.TimeLimit)
+    run = train(env=lambda: toys.Treadmill(), wrapper=lambda env: limit(env, 2)(), nb_steps=8)
+    assert run.fresh.mean == 2
+    players = [
+        sc2agent.load(env=toys.Treadmill, agent="random", wrapper=limit(max_episode_steps=steps))
+        for steps in (3, 6)
+    ]
+    assert [player.test(1).mean for player in players] == [3, 6]
+
+
+def test_initial_weights_come_with_the_scaling_that_they_were_learned_with():
+    def lamp(on):
+        return partial(toys.Lamp, spaces.Box(-np.inf, np.inf, (1,)), 30_000, on)
+
+    first = train(env=lamp(30_100), nb_steps=4)
+    second = train(env=lamp(90_000), nb_steps=4, run_dir="next", initial_weights=first, seed=1)
+    models = [keras.saving.load_model(RunFolder(run.run_dir).latest) for run in (first, second)]
+    np.testing.assert_equal(*(np.array(each(np.float32([[[30_050]]]))) for each in models))
+
+
+def test_a_score_that_the_clock_cut_is_not_the_one_to_beat():
+    def toll():
+        return gymnasium.wrappers.TransformReward(toys.Treadmill(), lambda reward: -reward)
+
+    flags = {"env": toll, "nb_max_episode_steps": 50, "target_score": -40}
+    cut = train(**flags, nb_steps=4, max_seconds=1e-9)
+    assert cut.best_score > -40
+    whole = train(**flags, nb_steps=40, max_seconds=0)
+    assert (whole.best_score, whole.limits_reached) == (-50, [])
+
+
+def test_a_list_option_may_hold_what_begins_a_comment():
+    options = {"names": ["a #1", 'say "b" -2'], "sizes": [1, -2]}
+    run = train(env=lambda **_: toys.Lamp(), env_option=options, nb_steps=4)
+    assert layering.stored_settings(RunFolder(run.run_dir)).env_option == options

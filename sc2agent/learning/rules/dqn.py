@@ -166,7 +166,7 @@ class DQN(Rule):
         check_choice("dueling_type", self.dueling_type, heads.DUELING_TYPES)
         self.support = Support(self.nb_atoms, self.v_min, self.v_max) if self.nb_atoms else None
 
-    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
+    def with_head(self, model: keras.Model, action_space: Any = None) -> keras.Model:
         if self.enable_dueling_network:
             model = heads.dueling(model, self.dueling_type)
         if self.support:

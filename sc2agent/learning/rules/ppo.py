@@ -12,6 +12,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from sc2agent.core.spaces import Commands, Orders
 from sc2agent.core.step import Step
 from sc2agent.learning.rules import timeline
 from sc2agent.learning.rules.on_policy import OnPolicyRule
@@ -28,6 +29,7 @@ class PPO(OnPolicyRule):
     clip_ratio: float
     entropy_bonus: float
     value_weight: float
+    carry_on_bias: float
 
     samples_its_policy = True
     metrics_names = ("mean_value", "entropy", "approximate_kl")
@@ -72,8 +74,14 @@ class PPO(OnPolicyRule):
             "log_chances": taken - np.log(np.exp(logits).sum(axis=-1)),
         }
 
-    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
-        return heads.dueling(model if weights is None else heads.with_prior(model, weights), "avg")
+    def with_head(self, model: keras.Model, action_space: Any = None) -> keras.Model:
+        """An untrained policy clicks as random play does, or gives all orders alike."""
+        if isinstance(action_space, Orders):
+            is_carrying_on = np.arange(len(action_space.weights)) == 0
+            model = heads.with_prior(model, np.exp(self.carry_on_bias * is_carrying_on))
+        elif isinstance(action_space, Commands):
+            model = heads.with_prior(model, action_space.weights)
+        return heads.dueling(model, "avg")
 
     # The value's loss must stay in proportion to the policy's, whatever the game pays. So rewards
     # are divided by the root mean square of the discounted sums that have been seen.

@@ -41,5 +41,5 @@ class PQN(OnPolicyRule):
         loss = weighted_mean(huber(errors, self.delta_clip), batch.weights)
         return Loss(loss, ops.abs(errors), [weighted_mean(batch.extras["values"], batch.weights)])
 
-    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
+    def with_head(self, model: keras.Model, action_space: Any = None) -> keras.Model:
         return heads.dueling(model, self.dueling_type) if self.enable_dueling_network else model

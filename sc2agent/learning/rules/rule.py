@@ -39,11 +39,8 @@ class Rule(ABC):
 
     # Setting up.
 
-    def with_head(self, model: keras.Model, weights: Any = None) -> keras.Model:
-        """A builder's model, which gives a number for each action, with what the rule adds.
-
-        `weights` say how often random play picks each action, if not all alike.
-        """
+    def with_head(self, model: keras.Model, action_space: Any = None) -> keras.Model:
+        """A builder's model, which gives a number for each action, with what the rule adds."""
         return model
 
     def attach(self, model: keras.Model, metrics: Sequence[Any] = ()) -> None:
