@@ -13,10 +13,8 @@ from sc2agent.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BRIEF_TRAINING = (
-    "--nb_steps=24 --nb_steps_warmup=16 --num_envs=2 --train_interval=4 --batch_size=4 "
-    "--memory_limit=200 --eval_episodes=1 --nb_max_episode_steps=9"
-)
+BRIEFLY = "--nb_steps=24 --num_envs=2 --batch_size=4 --eval_episodes=1 --nb_max_episode_steps=9"
+BRIEF_TRAINING = f"{BRIEFLY} --nb_steps_warmup=16 --train_interval=4 --memory_limit=200"
 SMALL = {
     "train": BRIEF_TRAINING,
     "sweep": f"{BRIEF_TRAINING} --seeds=1",
@@ -41,6 +39,8 @@ def test_the_commands_run_in_the_order_of_the_pages(tmp_path, monkeypatch):
     assert {words[0] for words in documented} >= {*SMALL, "report", "list", "doctor"}
     for words in documented:
         small = words + SMALL.get(words[0], "").split()
+        if "--algorithm=ppo" in words:
+            small = words + f"{BRIEFLY} --rollout_length=4".split()
         if words[0] == "sweep":  # Ray keeps its settings for the life of a process.
             status = subprocess.run([sys.executable, "-m", "sc2agent", *small]).returncode
         else:

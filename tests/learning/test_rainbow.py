@@ -73,7 +73,7 @@ def test_noise_is_each_games_own_and_only_for_training():
     plain = small_agent(dropout=0.5).run_network(states)[0]
     assert agent.run_network(states)[0] == pytest.approx(plain, abs=1e-6)
     agent.training = True
-    first, second = agent.run_network(states)[0], agent.predict(states)[0]
+    first, second = agent.run_network(states)[0], agent.run_network(states)[0]
     assert 0.35 < first.argmax(axis=1).mean() < 0.65
     assert (first != second).all()
     assert agent.compute_q_values([0]) == pytest.approx(plain[0], abs=1e-6)

@@ -92,7 +92,6 @@ def test_ppo_stops_pushing_an_action_once_its_chance_has_moved_by_the_clip():
 @pytest.mark.parametrize("algorithm", ["pqn", "ppo"])
 def test_a_recurrent_model_recalls_the_cue(algorithm):
     changes = {"lstm_units": 16, "rollout_length": 10, "sequence_length": 10, "batch_size": 80}
-    changes |= {"learning_rate": 0.01}
     agent, games = trained(algorithm, Recall, 6000, model="cnn_lstm", **changes)
     result = agent.test(games, 40, visualize=False, verbose=0)
     assert np.mean(result.history["episode_reward"]) > 0.9

@@ -65,7 +65,7 @@ class DQN(Rule):
         """
         values = timeline.outputs_later(self.target, batch)
         ranks = timeline.outputs_later(self.network, batch) if self.enable_double_dqn else values
-        legal = timeline.legal_later(batch, self.network.nb_actions)
+        legal = timeline.legal_later(batch, self._nb_actions)
         later = best_value(
             values=ops.softmax(values) if self.nb_atoms else values,
             preferences=self._q_values(ranks, batch),
@@ -78,7 +78,7 @@ class DQN(Rule):
     def loss(self, batch: Batch, targets: Tensor) -> Loss:
         """The Huber loss of Q(s, a) against the target; with atoms, their divergence."""
         outputs = timeline.outputs_now(self.network, batch)
-        legal = timeline.legal_now(batch, self.network.nb_actions)
+        legal = timeline.legal_now(batch, self._nb_actions)
         predicted = team_mean(chosen(outputs, batch.actions), legal)
         if self.nb_atoms:
             losses = divergence(wanted=targets, logits=predicted)
@@ -179,6 +179,7 @@ class DQN(Rule):
         """Metrics compare the target with the Q-value of the action that was taken."""
         if self.support:
             self.support.scale = heads.return_scale(model)
+        self._nb_actions = model.outputs[0].shape[-1]
         self.network = Network(heads.logits_of(model) if self.support else model)
         self.target = Network(copy_model(self.network.model, self.custom_model_objects))
         self.at_target_interval: Callable[[], Any] = self.after_loading
