@@ -23,10 +23,15 @@ from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
+BY_UNIT = "--env_option=interface=units --algorithm=ppo"
+BY_CLICK = "--env_option=actions=spatial --algorithm=ppo"
+CLICKED = ("CollectMineralShards",)
 CASES = {
     "beacon": ("--flagfile=flags.cfg", THREE_SEEDS),
     "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
     **{name: (f"--env={name}", ONE_SEED) for name in MINIGAMES if name != "MoveToBeacon"},
+    **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
+    **{f"{name}-clicks": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in CLICKED},
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
