@@ -1,4 +1,11 @@
+"""Two things that would otherwise take most of the tests' time."""
+
 import os
+import sys
+
+# Where caching bytecode is forbidden, each child process would compile all of TensorFlow again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # Tests compile hundreds of tiny networks and run each a few times, so tuning their machine code
 # costs more than it saves.
