@@ -4,7 +4,7 @@
 
 Each run is a process of its own with an empty Numba cache, timed from start to exit. Its best
 agent then plays 100 episodes that neither training nor its evaluations saw. `--keep` saves what
-it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes about two hours.
+it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes about three hours.
 """
 
 import argparse
@@ -26,10 +26,19 @@ THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
 BY_CLICK = "--env_option=actions=spatial --algorithm=ppo"
 CLICKED = ("CollectMineralShards",)
+WITH_AIMS = {
+    "CollectMineralShards": " --hidden_units=64,64",
+    "DefeatRoaches": "",
+    "DefeatZerglingsAndBanelings": " --hidden_units=128,64",
+    "FindAndDefeatZerglings": "",
+    "CollectMineralsAndGas": " --hidden_units=64,64",
+    "BuildMarines": " --hidden_units=64,64",
+    "HallucinIce": " --hidden_units=128,64",
+}
 CASES = {
     "beacon": ("--flagfile=flags.cfg", THREE_SEEDS),
     "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
-    **{name: (f"--env={name}", ONE_SEED) for name in MINIGAMES if name != "MoveToBeacon"},
+    **{name: (f"--env={name}{sizes}", ONE_SEED) for name, sizes in WITH_AIMS.items()},
     **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-clicks": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in CLICKED},
     "snake": ("--env=Snake", THREE_SEEDS),
@@ -42,7 +51,7 @@ CASES = {
     "snake-article": ("--preset=snake-article", ONE_SEED),
     "jet-article": ("--preset=jet-article", ONE_SEED),
     "flappy-article": ("--preset=flappy-article --nb_steps=200000", ONE_SEED),
-    "cartpole": ("--env=CartPole-v1", THREE_SEEDS),
+    "cartpole": ("--env=CartPole-v1 --hidden_units=64,64", THREE_SEEDS),
     "lander": ("--env=LunarLander-v3", ONE_SEED),
 }
 

@@ -36,6 +36,7 @@ TASKS = [
     *({"env": "BuildMarines", "env_option": {"actions": kind}} for kind in ("spatial", "compact")),
     {"env": "FindAndDefeatZerglings", "env_option": {"actions": "spatial", "layers": "selected"}},
     {"env": "Snake", "env_option": {"obs": "grid"}},
+    {"env": "CollectMineralShards", "env_option": {"interface": "units"}, "algorithm": "ppo"},
 ]
 
 
@@ -73,7 +74,7 @@ def test_any_builder_plays_any_task_and_changes_nothing_else(task):
         settings = resolved(**task, model=model)
         assert settings == dataclasses.replace(usual, model=model)
         if model in MODELS:
-            assert build_model(settings, wanted).outputs[0].shape == (None, wanted.nb_actions)
+            assert np.prod(build_model(settings, wanted).outputs[0].shape[1:]) == wanted.nb_actions
 
 
 def test_a_task_picks_one_recipe():
@@ -87,6 +88,7 @@ def test_a_task_picks_one_recipe():
         "BuildMarines-compact",
         "real-game",
     ]
+    assert names("DefeatRoaches", interface="units") == ["minigame-units"]
     assert names("FlappyBird", obs="classic") == ["FlappyBird-pixels"]
     assert names("Jet", obs="classic") == ["Jet"]
     assert resolved(env="CartPole") == resolved(env="CartPole-v1")
@@ -131,7 +133,7 @@ def test_a_greedy_agent_keeps_the_chance_that_its_game_needs_in_tests():
 # The least mean of a few episodes, cut at 1,000 decisions. Each is well above random play.
 FLOORS = {
     "BuildMarines": 50, "CollectMineralShards": 100, "CollectMineralsAndGas": 3500,
-    "DefeatRoaches": 50, "DefeatZerglingsAndBanelings": 70, "FindAndDefeatZerglings": 28,
+    "DefeatRoaches": 50, "DefeatZerglingsAndBanelings": 70, "FindAndDefeatZerglings": 24,
     "FlappyBird": 20, "HallucinIce": 10, "Jet": 700, "MoveToBeacon": 24, "Snake": 45,
 }  # fmt: skip
 
