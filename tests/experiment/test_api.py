@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import time
 from functools import partial
 from pathlib import Path
 
@@ -243,9 +244,9 @@ def test_a_processors_py_of_the_users_hides_nothing():
 def test_counts_are_on_a_log_scale_with_a_table_of_units_too():
     options = {"interface": "units", "step_mul": 200}
     run = train(env="BuildMarines", env_option=options, model="dense", nb_steps=8)
-    observation, _ = sc2agent.load(run).make_env().reset(seed=0)
-    batch = {name: part[None] for name, part in observation.items()}
-    task = sc2agent.load(run)._agent.task
+    env = (player := sc2agent.load(run)).make_env()
+    batch = {name: part[None] for name, part in env.reset(seed=0)[0].items()}
+    task = player.agent_for(env.games).task
     for packed in (task.packing(batch), task.packing(task.packing(batch))):
         assert packed["player"] == pytest.approx(np.log1p(batch["player"]) / np.log(1000))
 
@@ -273,11 +274,16 @@ def test_initial_weights_come_with_the_scaling_that_they_were_learned_with():
 
 def test_a_score_that_the_clock_cut_is_not_the_one_to_beat():
     def toll():
-        return gymnasium.wrappers.TransformReward(toys.Treadmill(), lambda reward: -reward)
+        def pay(reward):
+            time.sleep(pause)
+            return -reward
 
-    flags = {"env": toll, "nb_max_episode_steps": 50, "target_score": -40}
+        return gymnasium.wrappers.TransformReward(toys.Treadmill(), pay)
+
+    flags, pause = {"env": toll, "nb_max_episode_steps": 50, "target_score": -40}, 0.02
     cut = train(**flags, nb_steps=4, max_seconds=1e-9)
     assert cut.best_score > -40
+    pause = 0
     whole = train(**flags, nb_steps=40, max_seconds=0)
     assert (whole.best_score, whole.limits_reached) == (-50, [])
 
