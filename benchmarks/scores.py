@@ -2,14 +2,13 @@
 
     python benchmarks/scores.py [--keep=DIR] [--seeds=1,2,3] [NAME ...]
 
-Each run is a process of its own with an empty Numba cache, timed from start to exit. Its best
-agent then plays 100 episodes that neither training nor its evaluations saw. `--keep` saves what
-it takes to play each agent, as sc2agent/presets/agents holds it. All of it takes about three hours.
+Each run is a process of its own, timed from start to exit. Its best agent then plays 100 episodes
+that neither training nor its evaluations saw, and so does random play on the same actions.
+`--keep` saves what it takes to play each agent, as sc2agent/presets/agents holds it.
 """
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -18,14 +17,16 @@ import time
 from pathlib import Path
 
 from sc2agent.experiment import results
+from sc2agent.experiment.environments import make_games
 from sc2agent.experiment.folder import RunFolder
+from sc2agent.experiment.layering import stored_settings
+from sc2agent.experiment.scoring import play
 from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
-BY_CLICK = "--env_option=actions=spatial --algorithm=ppo"
-CLICKED = ("CollectMineralShards",)
+BY_CLICK = "--algorithm=ppo"
 WITH_AIMS = {
     "CollectMineralShards": " --hidden_units=64,64",
     "DefeatRoaches": "",
@@ -40,7 +41,7 @@ CASES = {
     "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
     **{name: (f"--env={name}{sizes}", ONE_SEED) for name, sizes in WITH_AIMS.items()},
     **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
-    **{f"{name}-clicks": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in CLICKED},
+    **{f"{name}-screen": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in MINIGAMES},
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
@@ -61,7 +62,7 @@ def measure(flags: str, seed: int, keep: Path | None) -> str:
         folder = RunFolder(Path(scratch, "run"))
         command, run = [sys.executable, "-m", "sc2agent"], f"--run_dir={folder.path}"
         words = flags.replace("flags.cfg", str(ROOT / "flags.cfg")).split()
-        options = {"cwd": scratch, "env": os.environ | {"NUMBA_CACHE_DIR": scratch}, "text": True}
+        options = {"cwd": scratch, "text": True}
         began = time.perf_counter()
         subprocess.run(
             [*command, "train", *words, f"--seed={seed}", run], stdout=sys.stderr, check=True,
@@ -73,11 +74,12 @@ def measure(flags: str, seed: int, keep: Path | None) -> str:
             for path in (folder.marker, folder.flags, folder.best):
                 shutil.copy(path, keep)
         result = json.loads(subprocess.check_output([*command, "test", run, "--json"], **options))
-        ending = results.read(folder)
+        settings, nb_steps = stored_settings(folder), results.read(folder).step
+    random = play("random", make_games(settings, 100), settings, 100, seed=0)
     cells = (
         f"`{flags}`", seed, f"{result['mean']:,.2f} ± {result['std']:,.2f}",
         f"{max(result['scores']):,.0f}", result["capped"],
-        f"{ending.baselines['random'].mean:,.1f}", f"{ending.step:,}", f"{seconds:.0f}",
+        f"{random.mean:,.1f}", f"{nb_steps:,}", f"{seconds:.0f}",
     )  # fmt: skip
     return f"| {' | '.join(map(str, cells))} |"
 

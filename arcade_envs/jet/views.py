@@ -1,7 +1,6 @@
 """Jet's observations."""
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arcade_envs.arcade import Features, Record, Records
@@ -19,6 +18,7 @@ from arcade_envs.jet.rules import (
 )
 from arcade_envs.pixels import Boxes
 from sc2agent.core.jit import compiled
+from sc2agent.core.spaces import Points
 
 HORIZON = 40  # steps
 COLOURS = [(255, 110, 60)] * MISSILES + [(220, 245, 255)]
@@ -31,10 +31,10 @@ _BIT_NUMBER = np.full(67, HORIZON)  # powers of two differ modulo 67; no bit at 
 _BIT_NUMBER[[pow(2, bit, 67) for bit in range(HORIZON)]] = range(HORIZON)
 
 
-def positions_space() -> spaces.Box:
+def positions_space() -> Points:
     low = [0, 0] + [-MISSILE_WIDTH, LAUNCH_Y[0]] * MISSILES
     high = [MAX_X, MAX_Y] + [LAUNCH_X[1], LAUNCH_Y[1]] * MISSILES
-    return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
+    return Points(np.array(low, np.float32), np.array(high, np.float32))
 
 
 def positions(jets: Records) -> Features:

@@ -39,6 +39,7 @@ class Snake(ArcadeGames):
         approach_reward: float = 0.0,
         view: int = 0,
         camera: str = "fixed",
+        cell_pixels: int | None = None,
         width: int | None = None,
         height: int | None = None,
         grey: bool = False,
@@ -77,6 +78,8 @@ class Snake(ArcadeGames):
         side = 2 * size - 1 if self._camera == views.FOLLOWING else size
         self._grid_shape = (side, side, 4)
         usual = max(84, side + 2)
+        if cell_pixels is not None:
+            usual = side * check_count("cell_pixels", cell_pixels, 1, 100) + 2
         width, height = (usual if pixels is None else pixels for pixels in (width, height))
         self._screen = Screen(width, height, grey, views.COLOURS)
         if min(self._screen.width, self._screen.height) < side + 2:

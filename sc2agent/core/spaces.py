@@ -36,6 +36,10 @@ class Counts(spaces.Box):
         super().__init__(0, np.iinfo(np.int32).max, shape, np.int32)
 
 
+class Points(spaces.Box):
+    """One vector with x and y of the player, then of each other thing. Two zeros are no thing."""
+
+
 class Commands(spaces.Discrete[np.int64]):
     """Actions that are commands, some of them once for each pixel. Those come last."""
 

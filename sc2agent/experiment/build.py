@@ -244,4 +244,5 @@ def _optimizer(settings: Settings, rule: Rule) -> keras.Optimizer:
         "global_clipnorm": settings.clipnorm or None,
         "weight_decay": settings.weight_decay or None,
     }
+    config |= {"beta_2": settings.beta_2} if settings.optimizer == "adam" else {}
     return type(keras.optimizers.get(settings.optimizer))(**config)

@@ -86,7 +86,9 @@ class Settings:
     dropout: float | None = _setting(None, "After each convolution, or layer of dense.", 0, 0.99)
     input_l1: float | None = _setting(None, "L1 penalty on the first layer of dense.")
     layer_norm: bool = _setting(False, "Normalize each hidden layer, of any model.")
-    initial_weights: str = _setting("", "Start from the best agent of this run, or a weights file.")
+    initial_weights: str = _setting(
+        "", "Start from a run's best agent, a weights file, or `pretrained`."
+    )
 
     # Learning.
     algorithm: str = _setting("dqn", "The rule of learning.", choices=tuple(ALGORITHMS))
@@ -118,6 +120,7 @@ class Settings:
     learning_rate_cycle: bool = _setting(
         False, "After those steps the rate rises again, and falls over as many more."
     )
+    beta_2: float = _setting(0.999, "How slowly Adam forgets the gradients' size.", 0, 0.99999)
     weight_decay: float = _setting(0.0, "Decoupled from the gradient, as in AdamW.")
     clipnorm: float = _setting(10.0, "Largest global norm of the gradient; 0 for none.")
 
@@ -193,6 +196,7 @@ def idle_settings(settings: Settings) -> dict[str, str]:
             "priority_alpha priority_beta priority_beta_steps",
         ),
         (not settings.enable_dueling_network, "--enable_dueling_network", "dueling_type"),
+        (settings.optimizer != "adam", "--optimizer=adam", "beta_2"),
         (not settings.nb_atoms, "--nb_atoms", "v_min v_max"),
         (bool(settings.nb_atoms), "--nb_atoms=0", "delta_clip"),
         (

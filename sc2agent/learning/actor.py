@@ -93,6 +93,32 @@ class Windows:
         return self.frames
 
 
+class _Unfinished:
+    """Which games the network must run on. In a test, a few often outlast the rest by far.
+
+    A smaller batch costs a compilation, so it is taken only once enough rows have been wasted.
+    """
+
+    _WORTH_COMPILING, _SHRINKING = 20_000, 4
+
+    def __init__(self) -> None:
+        self._was_active: Flags | bool = True
+        self._size = self._wasted = 0
+
+    def rows(self, active: Flags) -> NDArray[np.intp] | None:
+        """None for all. A game that rests for one step still has a final observation to value."""
+        needed, self._was_active = active | self._was_active, active
+        if (count := int(np.count_nonzero(needed))) == len(active):
+            self._size = self._wasted = 0
+            return None
+        self._size = self._size if count <= self._size else len(active)
+        self._wasted += self._size - count
+        while self._wasted > self._WORTH_COMPILING and 0 < count <= self._size // self._SHRINKING:
+            self._size //= self._SHRINKING
+            self._wasted *= count <= self._size // self._SHRINKING
+        return None if self._size == len(active) else np.argsort(~needed)[: self._size]
+
+
 class NetworkActor(Actor):
     """Keeps each game's window and recurrent state, and runs the network at most once a step."""
 
@@ -124,6 +150,7 @@ class NetworkActor(Actor):
         self._next_state: NDArray[np.float32] | None = None
         self._notes: dict[str, NDArray[Any]] = {}
         self._latest: Step | None = None
+        self._unfinished = _Unfinished()
 
     @property
     def recent(self) -> tuple[Any, Any]:
@@ -142,7 +169,8 @@ class NetworkActor(Actor):
             self._check(step, self.windows.frames)
             self._check = None
         choice = _choice(step, self.nb_actions, self._progress.rng, self._weights)
-        choice.notes, choice.evaluate = self._notes, partial(self._run, step)
+        rows = self._unfinished.rows(step.active)
+        choice.notes, choice.evaluate = self._notes, partial(self._run, step, rows)
         if self._always_predicts:
             _ = choice.q_values
         if step.active.any():
@@ -150,8 +178,13 @@ class NetworkActor(Actor):
         else:
             step.actions = _by_game(np.zeros(choice.shape[0], np.int64), step)
 
-    def _run(self, step: Step) -> NDArray[np.float32]:
-        step.outputs, self._next_state = self._predict(self.windows.frames, step.recurrent_state)
+    def _run(self, step: Step, rows: NDArray[np.intp] | None) -> NDArray[np.float32]:
+        given = self.windows.frames, step.recurrent_state
+        if rows is None:
+            step.outputs, self._next_state = self._predict(*given)
+        else:
+            found = self._predict(*(each if each is None else row(each, rows) for each in given))
+            step.outputs, self._next_state = (_spread(each, rows, len(step.ages)) for each in found)
         return step.outputs.reshape(-1, self.nb_actions)
 
     def get_state(self) -> dict[str, Any]:
@@ -161,3 +194,11 @@ class NetworkActor(Actor):
     def set_state(self, state: dict[str, Any]) -> None:
         self.windows.frames, self._next_state = state["windows"], state["next_state"]
         self._notes = state["notes"]
+
+
+def _spread(found: Any, rows: NDArray[np.intp], count: int) -> Any:
+    if found is None:
+        return None
+    spread = np.zeros((count, *found.shape[1:]), found.dtype)
+    spread[rows] = found
+    return spread

@@ -8,6 +8,7 @@ from keras import KerasTensor, layers
 
 from sc2agent.core.errors import UsageError
 from sc2agent.models.encoding import STATE_INPUTS, Encoded, encode, join
+from sc2agent.models.outputs import smooth_maps, with_plain_actions
 from sc2agent.models.task import Task
 
 type Convolution = tuple[int, int, int]
@@ -34,7 +35,7 @@ def dense(
     }
     features = _hidden_layers(encoded.flat(), hidden_units[:1], dropout, sparse if input_l1 else {})
     features = _hidden_layers(features, hidden_units[1:], dropout)
-    return encoded.model(q_layer(task.nb_actions)(features), name="dense")
+    return encoded.model(_head(task, encoded, features), name="dense")
 
 
 def cnn(
@@ -54,7 +55,7 @@ def cnn(
     features = _convolve(encoded, conv_layers, pooling, dropout)
     large = any(min(image.shape[1:3]) >= 64 for image in encoded.images.values())
     features = _hidden_layers(features, hidden_units or (512 if large else 128,))
-    return encoded.model(q_layer(task.nb_actions)(features), name="cnn")
+    return encoded.model(_head(task, encoded, features), name="cnn")
 
 
 def cnn_lstm(
@@ -70,17 +71,17 @@ def cnn_lstm(
     features = _hidden_layers(_convolve(encoded, conv_layers, pooling, dropout), hidden_units)
     state = [keras.Input((lstm_units,), name=name) for name in STATE_INPUTS]
     features, next_state = layers.LSTMCell(lstm_units)(features, state)
-    outputs = [q_layer(task.nb_actions)(features), *next_state]
+    outputs = [_head(task, encoded, features), *next_state]
     return keras.Model(encoded.inputs + state, outputs, name="cnn_lstm")
 
 
-def q_layer(units: int) -> layers.Dense:
-    """A linear layer whose values start near zero.
-
-    Where rewards are rare, the quickest way to unlearn large starting values is to silence the
-    ReLUs below, after which nothing more is learned.
-    """
-    return layers.Dense(units, kernel_initializer=keras.initializers.VarianceScaling(1e-4))
+def _head(task: Task, encoded: Encoded, features: KerasTensor) -> KerasTensor:
+    """A value for each action. Those of a command that aims at a pixel form a smooth map."""
+    maps = [
+        layers.Flatten()(smooth_maps(features, count, encoded.images[surface]))
+        for surface, count in task.commands_on(encoded.images).items()
+    ]
+    return with_plain_actions(task, features, maps)
 
 
 def _default_convolutions(side: int) -> Sequence[Convolution]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import keras
 from keras import KerasTensor, layers
 
-from sc2agent.models.builders import RELU, q_layer
+from sc2agent.models.builders import RELU
 from sc2agent.models.encoding import encode, join
+from sc2agent.models.outputs import q_layer, with_plain_actions
 from sc2agent.models.task import Task
 
 
@@ -37,9 +38,7 @@ def fully_conv(task: Task, filters: int = 8, hidden_units: Sequence[int] = (64,)
         image = encoded.images[surface]
         q_map = _double(q_layer(commands)(half), like=image) + q_layer(commands)(image)
         maps.append(layers.Flatten()(layers.Permute((3, 1, 2))(q_map)))
-    nb_plain = task.nb_actions - sum(q_map.shape[1] for q_map in maps)
-    plain = [q_layer(nb_plain)(summary)] if nb_plain else []
-    return encoded.model(join(plain + maps), name="fully_conv")
+    return encoded.model(with_plain_actions(task, summary, maps), name="fully_conv")
 
 
 def _convolve(image: KerasTensor, filters: int) -> KerasTensor:

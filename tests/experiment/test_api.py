@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import time
-import time
 from functools import partial
 from pathlib import Path
 

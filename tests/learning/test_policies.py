@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from sc2agent.core.errors import UsageError
+from sc2agent.core.step import Step
+from sc2agent.learning.actor import NetworkActor, Windows
 from sc2agent.learning.policies import (
     BoltzmannGumbelQPolicy,
     BoltzmannQPolicy,
@@ -17,6 +19,7 @@ from sc2agent.learning.policies import (
     Policy,
     choose,
 )
+from sc2agent.learning.progress import Progress
 
 Q_VALUES = np.log([1.0, 2.0, 5.0])
 GAMES = 20_000
@@ -113,3 +116,22 @@ def test_mistakes_are_named():
         pick(policy, games=1)
     with pytest.raises(UsageError, match="Pick one of: eps"):
         LinearAnnealedPolicy(EpsGreedyQPolicy(), "epsilon", 1, 0, 0, 9)
+
+
+def test_the_network_leaves_out_games_that_have_finished():
+    sizes = []
+
+    def predict(windows, state):
+        sizes.append(len(windows))
+        return np.float32(windows[:, 0] == [0, 1, 2]), state + 1
+
+    choose, progress = GreedyQPolicy().select_actions, Progress(np.random.default_rng(0))
+    actor = NetworkActor(predict, choose, Windows(1), progress, nb_actions=3, state_size=1)
+    shown = np.arange(64)[:, None] % 3
+    for age in range(500):
+        active = np.isin(np.arange(64), [5, 40]) | (age == 0)
+        actor.act(step := Step(shown, None, np.full(64, age), active))
+        assert step.actions[[5, 40]].tolist() == [2, 1]
+        assert step.recurrent_state[[5, 40], 0].tolist() == [age, age]
+    assert sorted(set(sizes)) == [4, 64]
+    assert sizes.count(64) < 400

@@ -77,8 +77,10 @@ class PPO(OnPolicyRule):
     def with_head(self, model: keras.Model, action_space: Any = None) -> keras.Model:
         """An untrained policy clicks as random play does, or gives all orders alike."""
         if isinstance(action_space, Orders):
-            is_carrying_on = np.arange(len(action_space.weights)) == 0
-            model = heads.with_prior(model, np.exp(self.carry_on_bias * is_carrying_on))
+            # Orders with no target get half of the bias, or those with many would drown them.
+            shares = np.zeros(len(action_space.weights))
+            shares[: len(action_space.plain)], shares[0] = 0.5, 1
+            model = heads.with_prior(model, np.exp(self.carry_on_bias * shares))
         elif isinstance(action_space, Commands):
             model = heads.with_prior(model, action_space.weights)
         return heads.dueling(model, "avg")
