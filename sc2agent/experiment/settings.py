@@ -142,6 +142,9 @@ class Settings:
     carry_on_bias: float = _setting(
         0.0, "With orders by unit, the untrained policy's extra logit for carrying on.", high=20
     )
+    shared_draws: bool = _setting(
+        False, "With orders by unit, a game's units share the luck of each draw."
+    )
 
     # Exploration.
     policy: str = _setting("eps_greedy", "How actions are picked.", choices=POLICIES)
@@ -176,7 +179,7 @@ _ONLY_FOR = {
     ("dqn", "pqn"): "enable_dueling_network dueling_type delta_clip policy value_max value_min "
     "value_test anneal_steps max_hold",
     ("pqn", "ppo"): "rollout_length nb_epochs trace_decay",
-    ("ppo",): "clip_ratio entropy_bonus value_weight carry_on_bias",
+    ("ppo",): "clip_ratio entropy_bonus value_weight carry_on_bias shared_draws",
 }
 USED_BY = {name: users for users, names in _ONLY_FOR.items() for name in names.split()}
 """The algorithms that use a setting, if not all do."""

@@ -41,7 +41,8 @@ def _choice(step: Step, nb_actions: int, rng: np.random.Generator, weights: Any)
         # Resting games may have no legal action, and what they pick is ignored.
         legal = (legal.reshape(len(first), -1) | ~step.active[:, None]).reshape(-1, nb_actions)
         first = first if len(legal) == len(first) else first.repeat(len(legal) // len(first))
-    return Choice((len(first), nb_actions), rng, legal, weights, first)
+    team = len(first) // len(step.ages)
+    return Choice((len(first), nb_actions), rng, legal, weights, first, team=team)
 
 
 def _by_game(actions: Actions, step: Step) -> Actions:

@@ -28,6 +28,8 @@ class Choice:
     """What a policy keeps per game from one step to the next."""
     evaluate: Callable[[], NDArray[Any]] | None = None
     """Runs the network. A choice that is wholly random never calls it."""
+    team: int = 1
+    """With an order for each unit, this many rows in a row belong to one game."""
 
     @cached_property
     def q_values(self) -> NDArray[Any]:
@@ -173,6 +175,18 @@ class BoltzmannQPolicy(Policy):
 
     def get_config(self) -> dict[str, Any]:
         return {"tau": self.tau, "clip": self.clip}
+
+
+class TeamPolicy(Policy):
+    """Each unit draws by the softmax of its outputs, and those of one game share their luck.
+
+    Units with like chances then make like choices, so a team tries a plan as a whole.
+    """
+
+    def select_actions(self, choice: Choice) -> Actions:
+        logits = choice.q_values.reshape(-1, choice.team, choice.shape[1])
+        luck = choice.rng.gumbel(size=(len(logits), 1, choice.shape[1])).astype(np.float32)
+        return (logits + luck).argmax(axis=-1).ravel()
 
 
 class MaxBoltzmannQPolicy(BoltzmannQPolicy):

@@ -17,6 +17,7 @@ from sc2agent.learning.policies import (
     LinearAnnealedPolicy,
     MaxBoltzmannQPolicy,
     Policy,
+    TeamPolicy,
     choose,
 )
 from sc2agent.learning.progress import Progress
@@ -135,3 +136,12 @@ def test_the_network_leaves_out_games_that_have_finished():
         assert step.recurrent_state[[5, 40], 0].tolist() == [age, age]
     assert sorted(set(sizes)) == [4, 64]
     assert sizes.count(64) < 400
+
+
+def test_a_team_shares_its_luck_and_each_unit_keeps_its_chances():
+    logits = np.tile([Q_VALUES, Q_VALUES + 7, Q_VALUES[::-1]], (GAMES, 1))
+    choice = Choice(logits.shape, np.random.default_rng(0), evaluate=lambda: logits, team=3)
+    first, alike, unlike = TeamPolicy().select_actions(choice).reshape(-1, 3).T
+    assert (first == alike).all()
+    assert np.bincount(first) / GAMES == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
+    assert np.bincount(unlike) / GAMES == pytest.approx([5 / 8, 2 / 8, 1 / 8], abs=0.01)
