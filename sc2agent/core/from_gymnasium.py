@@ -57,7 +57,7 @@ def _is_gyms_own(env: Any) -> bool:
     return kind.__module__.startswith("gym.wrappers.") and kind.__name__ in _ADDED_BY_GYM
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def layers_of(env: Any) -> Iterator[Any]:
     """An environment's wrappers from the outside in, and then the game."""
     while isinstance(env, gymnasium.Wrapper) or _is_gyms_own(env):
         yield env
@@ -66,7 +66,7 @@ def _layers(env: Any) -> Iterator[Any]:
 
 
 def is_old_style(env: Any) -> bool:
-    *wrappers, game = _layers(env)
+    *wrappers, game = layers_of(env)
     parameters = inspect.signature(game.reset).parameters.values()
     is_modern = any(each.name == "options" or each.kind is each.VAR_KEYWORD for each in parameters)
     return not is_modern and all(isinstance(each, _ADDED_BY_MAKE) for each in wrappers)
@@ -87,11 +87,11 @@ class SerialGames(GameBatch):
                     f"{env!r} is not an environment: it needs reset() and step(action). "
                     "For an id, pass gymnasium.make(id)."
                 )
-        layers = list(_layers(envs[0]))
+        layers = list(layers_of(envs[0]))
         wrappers = layers[:-1]  # Those of `make` would choke on an old game.
         if wrappers and (all(map(_is_gyms_own, wrappers)) or is_old_style(envs[0])):
             limits = [e._max_episode_steps for e in wrappers if type(e).__name__ == "TimeLimit"]
-            envs = [[*_layers(env)][-1] for env in envs]
+            envs = [[*layers_of(env)][-1] for env in envs]
             self.max_episode_steps = min(limits, default=None)
         self.envs = envs
         self._actions = ActionList(getattr(envs[0], "action_space", None))
@@ -100,7 +100,7 @@ class SerialGames(GameBatch):
         self.observations: list[Any] = [None] * len(envs)
         self.infos: list[Mapping[str, Any]] = [{}] * len(envs)
         self.masks: list[Flags | None] = [None] * len(envs)
-        self._keepers = [e for env in envs for e in _layers(env) if isinstance(e, Scorekeeper)]
+        self._keepers = [e for env in envs for e in layers_of(env) if isinstance(e, Scorekeeper)]
         self.own = [env.unwrapped.games for env in envs if isinstance(layers[-1], GameEnv)]
         """The batches of one under the wrappers, if these are our games."""
         if self.own:
@@ -175,7 +175,7 @@ class SerialGames(GameBatch):
         """Only our own games, under no wrappers but those of `gymnasium.make`, can be saved."""
         state = {}
         for game, env in enumerate(self.envs):
-            *wrappers, inner = _layers(env)
+            *wrappers, inner = layers_of(env)
             is_plain = all(isinstance(each, _ADDED_BY_MAKE) for each in wrappers)
             if not (self.own and is_plain) or (rules := inner.games.get_state()) is None:
                 return None

@@ -9,7 +9,6 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +81,7 @@ def _logged_clip(agent: Any, settings: Settings, like: GameBatch) -> tuple[bytes
     deadline = time.monotonic() + _LOGGING_ALLOWANCE
     with closing(make_drawn_game(settings, like)) as games:
         gif, size = Gif(file := io.BytesIO()), [0, 0]
-        composer = Composer(settings.env, "best agent", games, _LOGGED_HEIGHT)
+        composer = Composer(settings.env, "best agent", games, _LOGGED_HEIGHT, is_sketch=True)
 
         def show(scene: Scene, seconds: float) -> None:
             gif.show(frame := composer.compose(scene), seconds)
@@ -90,9 +89,8 @@ def _logged_clip(agent: Any, settings: Settings, like: GameBatch) -> tuple[bytes
             if time.monotonic() > deadline:
                 raise Cut
 
-        draw = partial(composer.draw_game, is_sketch=True)
         pace = Pace.of(games.render_fps, _LOGGED_FPS)
-        camera = Camera(games, draw, show, pace, _LOGGED_SECONDS)
+        camera = Camera(games, composer.draw_game, show, pace, _LOGGED_SECONDS)
         film(agent, games, settings, camera, ENDLESS, settings.seed)
     gif.close()
     return file.getvalue(), size[0], size[1]
@@ -119,11 +117,12 @@ def watch(
     with _screen(path, settings.env) as screen, closing(make_drawn_game(settings)) as games:
         usual_height = CLIP_HEIGHT if path else WINDOW_HEIGHT
         composer = Composer(settings.env, player.label, games, usual_height, height)
+        pace = Pace.of(games.render_fps * speed, fps)
 
         def show(scene: Scene, seconds: float) -> None:
-            screen.show(composer.compose(scene), seconds)
+            for frame, stay in composer.lead_up_to(scene, seconds, pace):
+                screen.show(frame, stay)
 
-        pace = Pace.of(games.render_fps * speed, fps)
         camera = Camera(games, composer.draw_game, show, pace, seconds, skip)
         film(player.agent_for(games), games, settings, camera, nb_episodes or ENDLESS, seed)
         if not camera.seconds and len(camera.episodes) == nb_episodes:

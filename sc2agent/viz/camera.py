@@ -46,11 +46,14 @@ class Pace(NamedTuple):
     stride: int
     """Game steps per frame."""
     frame_seconds: float
+    parts: int = 1
+    """The frames that fit in that time, for a game that can be drawn between its steps."""
 
     @classmethod
     def of(cls, steps_per_second: float, most_fps: float) -> Pace:
         stride = math.ceil(steps_per_second / most_fps)
-        return cls(stride, stride / steps_per_second)
+        seconds = stride / steps_per_second
+        return cls(stride, seconds, max(math.floor(seconds * most_fps + 1e-9), 1))
 
 
 class Listener(Policy):
@@ -75,13 +78,14 @@ class Listener(Policy):
 class Camera(Callback):
     """Hands `show` each scene of a batch of one, with the seconds for which it should stay.
 
+    `draw` is given the decision, unless the episode is over.
     It passes over the first `skip` game steps, and cuts once it has filled `seconds`.
     """
 
     def __init__(
         self,
         games: GameBatch,
-        draw: Callable[[], Pixels],
+        draw: Callable[[Decision | None], Pixels],
         show: Callable[[Scene, float], None],
         pace: Pace,
         seconds: float = math.inf,
@@ -127,7 +131,8 @@ class Camera(Callback):
 
     def _film(self, score: float, seconds: float, ending: str = "") -> None:
         step, episode = int(self._games.episode_steps[0]), len(self.episodes) + 1
-        self._show(Scene(self._draw(), self._decision, score, step, episode, ending), seconds)
+        picture = self._draw(None if ending else self._decision)
+        self._show(Scene(picture, self._decision, score, step, episode, ending), seconds)
         self.seconds += seconds
         if self.seconds >= self._length - 1e-9:
             raise Cut

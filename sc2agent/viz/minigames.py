@@ -1,17 +1,18 @@
-"""What is special to a minigame's picture: maps of Q-values, the chosen pixel, quick painting."""
+"""A choice on the screen interface, drawn on the field: maps of Q-values, and the chosen point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from arcade_envs.pixels import Pixels
-from sc2agent.starcraft.engine import Engine, Layers
 from sc2agent.starcraft.env import Minigames
-from sc2agent.starcraft.layers import VISIBLE
-from sc2agent.starcraft.picture import BAR_HEIGHT, MINIMAP_SIZE, draw_picture
+from sc2agent.starcraft.functions import POINT_ARGUMENTS
+from sc2agent.starcraft.minigames import Area
+from sc2agent.starcraft.picture.canvas import Canvas
+from sc2agent.starcraft.picture.sight import WHOLE_MAP, point_in
+from sc2agent.viz.action_names import plain_words
 from sc2agent.viz.camera import Decision
 
 _HEAT_STOPS = (
@@ -27,8 +28,6 @@ HEAT = np.stack(
     axis=1,
 ).astype(np.uint8)
 """RGBA, from a map's lowest Q-value to its highest."""
-_SKETCH_SIDE, _LEAST_SIDE = 120, 600
-_PLAIN_GROUND = {"visibility_map": VISIBLE, "pathable": 1, "effects": 0, "camera": 0}
 
 
 class QMap(NamedTuple):
@@ -36,10 +35,7 @@ class QMap(NamedTuple):
 
     command: str
     surface: str
-    side: int
-    q_values: NDArray[Any] | None
-    chosen: tuple[int, int] | None
-    """The pixel's x and y, if this command is the one taken."""
+    q_values: NDArray[Any]
 
 
 def q_maps(games: Minigames, decision: Decision) -> list[QMap]:
@@ -48,74 +44,45 @@ def q_maps(games: Minigames, decision: Decision) -> list[QMap]:
     actions = games.action_set
     ranked: dict[str, list[tuple[float, QMap]]] = {}
     for command, start, side in zip(actions.commands, actions.starts, actions.sides, strict=True):
-        if not (command.is_spatial and command.surface) or (legal is not None and not legal[start]):
-            continue
-        end = start + side**2
-        plane = None if q_values is None else q_values[start:end].reshape(side, side)
-        y, x = divmod(int(action - start), int(side))
-        chosen = (x, y) if start <= action < end else None
-        if chosen or plane is not None:
-            rank = np.inf if chosen or plane is None else plane.max()
-            found = QMap(command.name, command.surface, int(side), plane, chosen)
+        is_legal, end = legal is None or legal[start], start + side**2
+        if command.is_spatial and command.surface and is_legal and q_values is not None:
+            plane = q_values[start:end].reshape(side, side)
+            rank = np.inf if start <= action < end else plane.max()
+            found = QMap(plain_words(command.name), command.surface, plane)
             ranked.setdefault(command.surface, []).append((rank, found))
     return [max(found, key=lambda each: each[0])[1] for found in ranked.values()]
 
 
-def overlay(picture: Image.Image, games: Minigames, maps: Sequence[QMap]) -> None:
-    """Paints maps over what `games.render` drew."""
-    squares = {"screen": (0, BAR_HEIGHT, picture.width)}
-    if games.minigame.minimap_layers:
-        squares["minimap"] = (0, picture.height - MINIMAP_SIZE, MINIMAP_SIZE)
-    layer = Image.new("RGBA", picture.size)
-    for surface, (left, top, size) in squares.items():
-        layer.paste((0, 0, 0, 0), (left, top, left + size, top + size))
-        for each in maps:
-            if each.surface == surface:
-                layer.paste(_paint_map(each, size, picture.height - top), (left, top))
-    picture.paste(layer, mask=layer)
+def _covered(surface: str, screen: Area) -> Area:
+    return screen if surface == "screen" else WHOLE_MAP
 
 
-def _paint_map(q_map: QMap, size: int, shown_height: int) -> Image.Image:
-    shades = np.zeros((q_map.side, q_map.side), int)
-    if q_map.q_values is not None and (spread := np.ptp(q_map.q_values)):
-        # Squaring spends the colours on the best pixels, and leaves the rest of the game in view.
-        shares = ((q_map.q_values - q_map.q_values.min()) / spread) ** 2
-        shades = np.rint(shares * (_NB_SHADES - 1)).astype(int)
-    square = Image.fromarray(HEAT[shades]).resize((size, size), Image.Resampling.NEAREST)
-    if q_map.chosen:
-        x, y = ((along + 0.5) * size / q_map.side for along in q_map.chosen)
-        _mark(ImageDraw.Draw(square), x, min(y, shown_height - 1), max(size / 40, 6))
-    return square
+def paint_maps(canvas: Canvas, maps: Sequence[QMap], screen: Area) -> None:
+    """The screen's lies over the minimap's."""
+    for q_map in sorted(maps, key=lambda each: each.surface == "screen"):
+        if spread := np.ptp(q_map.q_values):
+            # Squaring spends the colours on the best pixels, and leaves the rest of the field plain.
+            shares = ((q_map.q_values - q_map.q_values.min()) / spread) ** 2
+            heat = Image.fromarray(HEAT[np.rint(shares * (_NB_SHADES - 1)).astype(int)])
+            heat = canvas.spread(heat, _covered(q_map.surface, screen), Image.Resampling.NEAREST)
+            canvas.cover(heat, heat)
 
 
-def _mark(pen: ImageDraw.ImageDraw, x: float, y: float, radius: float) -> None:
-    for colour, grown in (("#0e1118", 1), ("white", 0)):
-        pen.circle((x, y), radius + grown, None, colour, 2 + 2 * grown)
-        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            ends = [(x + dx * reach, y + dy * reach) for reach in (0.6 * radius, 1.5 * radius)]
-            pen.line(ends, colour, 2 + 2 * grown)
+def chosen_point(games: Minigames, action: int, screen: Area) -> complex | None:
+    """Where the action clicks, whether the agent picks the pixel or an aim does.
 
-
-class _CoarseEngine:
-    """Stands in for an engine when a picture is painted, giving layers of fewer pixels."""
-
-    def __init__(self, engine: Engine, side: int, constant: Mapping[str, int]) -> None:
-        self._engine, self._side, self._constant = engine, side, constant
-        self.status, self.label = engine.status, engine.label
-
-    def picture_layers(self, game: int, surface: str, names: Sequence[str], size: int) -> Layers:
-        asked = [name for name in names if name not in self._constant]
-        layers = self._engine.picture_layers(game, surface, asked, min(size, self._side))
-        drawn = {name: np.full_like(layers[0], value) for name, value in self._constant.items()}
-        drawn |= zip(asked, layers, strict=True)
-        return np.stack([drawn[name] for name in names])
-
-
-def paint(games: Minigames, height: int, is_sketch: bool) -> Pixels:
-    """Like `games.render(0)`, with no more detail than a frame of this height shows.
-
-    A sketch is far quicker, and leaves out the ground, whose kernel training never compiles.
+    The aim of a pair's second command is not known until the first has been played.
     """
-    detail = (_SKETCH_SIDE, _PLAIN_GROUND) if is_sketch else (max(_LEAST_SIDE, height), {})
-    engine: Any = _CoarseEngine(games.engine, *detail)
-    return draw_picture(engine, 0, games.minigame, games.shows_whole_map)
+    actions = games.action_set
+    index = int(np.searchsorted(actions.starts, action, "right")) - 1
+    command, side = actions.commands[index], actions.sides[index]
+    if not command.surface or (command.opener and not command.is_spatial):
+        return None
+    y, x = divmod(action - actions.starts[index], side)
+    if not command.is_spatial:
+        call = actions.calls(np.full(games.num_games, action), np.arange(games.num_games) == 0)[0]
+        if call[0] != command.function.id:
+            return None
+        count = sum(name in POINT_ARGUMENTS for name in command.function.arguments)
+        x, y = call[len(command.call) :][: 2 * count].reshape(count, 2).mean(0)
+    return point_in(_covered(command.surface, screen), (x + 0.5) / side, (y + 0.5) / side)

@@ -1,15 +1,25 @@
-"""Orders by unit in a minigame's picture: a line from each unit to where it is sent."""
+"""A choice of orders by unit, drawn on the field: an arrow from each unit to where it is sent."""
 
-from PIL import Image, ImageDraw
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from sc2agent.starcraft.env import Minigames
 from sc2agent.starcraft.functions import ABILITIES
-from sc2agent.starcraft.picture import to_picture
-from sc2agent.starcraft.units.record import NO_ABILITY, NO_TAG
+from sc2agent.starcraft.picture.canvas import Canvas, faded
+from sc2agent.starcraft.picture.figures import order_colour
+from sc2agent.starcraft.units.record import NO_ABILITY
+from sc2agent.viz.action_names import plain_words
 from sc2agent.viz.camera import Decision
 
-_LINE, _RING = "#58d6a0", "white"
-_RING_RADIUS, _END_RADIUS = 12, 3
+_HEAD = 6  # dots
+
+
+class Order(NamedTuple):
+    unit: int
+    """Its tag."""
+    ability: str
+    goal: complex | None
 
 
 def first_unit(decision: Decision) -> Decision:
@@ -23,21 +33,30 @@ def first_unit(decision: Decision) -> Decision:
     )
 
 
-def overlay(picture: Image.Image, games: Minigames, decision: Decision) -> None:
-    """Marks the new orders of the first game, and rings the panel's unit."""
+def new_orders(games: Minigames, decision: Decision) -> list[Order]:
+    """Those of the first game."""
     assert games.units
-    pen, marks = ImageDraw.Draw(picture), games.units.marks[0]
     commands = games.units.commands([decision.action] * games.num_games)[0]
+    orders = []
+    for command in commands[commands["ability"] != NO_ABILITY]:
+        ability = ABILITIES[command["ability"]]
+        goal = None if ability.screen is None else complex(command["x"], command["y"])
+        orders.append(Order(int(command["unit"]), ability.name, goal))
+    return orders
 
-    def place(x: float, y: float) -> tuple[float, float]:
-        return to_picture(games.minigame, x, y, games.shows_whole_map)
 
-    for unit, command in zip(marks, commands, strict=False):
-        if command["ability"] != NO_ABILITY:
-            start = end = place(unit["x"], unit["y"])
-            if ABILITIES[command["ability"]].screen is not None:
-                end = place(command["x"], command["y"])
-            pen.line([start, end], _LINE, 2)
-            pen.circle(end, _END_RADIUS, _LINE)
-    if marks[0]["tag"] != NO_TAG:
-        pen.circle(place(marks[0]["x"], marks[0]["y"]), _RING_RADIUS, None, _RING, 2)
+def tally(orders: Sequence[Order]) -> str:
+    counts = Counter(plain_words(order.ability) for order in orders).most_common(3)
+    return ", ".join(f"{name} ({count})" for name, count in counts) or "carry on"
+
+
+def paint_order(canvas: Canvas, order: Order, place: complex, size: float) -> None:
+    """`place` and `size` are the unit's. An order with no goal gets a ring."""
+    start, colour = canvas.spot(place), order_colour(order.ability)
+    end = start if order.goal is None else canvas.spot(order.goal)
+    if abs(end - start) < size + _HEAD:
+        canvas.ring(start, size + 2, colour, 1.2)
+        return
+    way = (end - start) / abs(end - start)
+    canvas.line([start + size * way, end - _HEAD * way], faded(colour, 0.8), 1.4)
+    canvas.polygon([end, end - _HEAD * way * (1 + 0.5j), end - _HEAD * way * (1 - 0.5j)], colour)

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 CLIP_SECONDS = 8
-CLIP_SPEEDS = {"Snake": 3, "CollectMineralsAndGas": 11, "BuildMarines": 23}
-"""Games in which little happens in that time. The minigames' clips span a whole episode."""
-CLIP_HEIGHT, WINDOW_HEIGHT = 320, 600
-MINIGAME_FPS, GIF_FPS, SMOOTH_FPS = 10, 20, 30
+CLIP_SPEEDS = {
+    "Snake": 3, "CollectMineralsAndGas": 11, "BuildMarines": 23, "DefeatRoaches": 0.5,
+    "DefeatZerglingsAndBanelings": 0.5,
+}  # fmt: skip
+"""Games in which little happens in that time, or too much. An economy's clip spans an episode."""
+CLIP_HEIGHT, WINDOW_HEIGHT = 400, 600
+MINIGAME_FPS, GIF_FPS, SMOOTH_FPS = 20, 20, 30
 
 
 def usual_fps(is_minigame: bool, out: Path | None) -> int:

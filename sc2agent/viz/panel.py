@@ -15,7 +15,7 @@ from sc2agent.viz.minigames import HEAT, QMap
 
 BACKDROP, TEXT = "#0e1520", "#e8eef6"
 _MUTED, _MASKED = "#8fa0b6", "#4d596b"
-_TRACK, _BAR, _CHOSEN, _LINE = "#18222f", "#2f4666", "#1a8f5a", "#58d6a0"
+_TRACK, _BAR, CHOSEN, _LINE = "#18222f", "#2f4666", "#1a8f5a", "#58d6a0"
 
 # Lengths are those before scaling.
 HEIGHT = 400
@@ -80,7 +80,8 @@ class Panel:
         self._widest_gap = 0.0
         self._trace: deque[float] = deque(maxlen=_TRACE_FRAMES)
 
-    def draw(self, scene: Scene, maps: Sequence[QMap]) -> Image.Image:
+    def draw(self, scene: Scene, maps: Sequence[QMap], whose: str = "") -> Image.Image:
+        """`whose` names the unit that the bars belong to, if there are several."""
         self._image = Image.new("RGB", self.size, BACKDROP)
         self._pen = ImageDraw.Draw(self._image)
         self._write(self._title, _MARGIN, 24, 18)
@@ -91,10 +92,9 @@ class Panel:
         self._write(f"step {scene.step:,}", self._right, 100, 12, _MUTED, "rm")
         bottom = self._height - _MARGIN
         for q_map in maps:
-            if q_map.q_values is not None:
-                bottom -= _LEGEND_HEIGHT
-                self._draw_legend(q_map, q_map.q_values, bottom)
-        top = self._draw_bars(scene.decision, bottom)
+            bottom -= _LEGEND_HEIGHT
+            self._draw_legend(q_map, bottom)
+        top = self._draw_bars(scene.decision, whose, bottom)
         if scene.decision.q_values is not None:
             self._trace.append(scene.decision.q_values.max())
             if bottom - top >= _TRACE_HEIGHTS[0]:
@@ -102,7 +102,7 @@ class Panel:
                 self._draw_trace(scene.decision.value_name, top, bottom)
         return self._image
 
-    def _draw_bars(self, decision: Decision, bottom: float) -> float:
+    def _draw_bars(self, decision: Decision, whose: str, bottom: float) -> float:
         """Returns where they end."""
         action, legal, q_values, name = decision
         starts, count = self._starts, len(self._starts)
@@ -115,6 +115,7 @@ class Panel:
         best_first = np.lexsort((-values, np.arange(count) != chosen))
         rows = sorted(best_first[:_MOST_ROWS].tolist())
         heading = "ACTIONS" if q_values is None else f"{name}S"
+        heading += f": {whose.upper()}" if whose else ""
         heading += f", {len(rows)} OF {count:,}" if len(rows) < count else ""
         self._write(heading, _MARGIN, _BARS_TOP - 11, 10, _MUTED)
         height = min((bottom - _BARS_TOP) / len(rows), _ROW_HEIGHTS[1])
@@ -124,7 +125,7 @@ class Panel:
             middle = top + (height - gap) / 2
             if allowed[row]:
                 self._box(0, 1, top, height - gap, _TRACK)
-                self._box(0, lengths[row], top, height - gap, _CHOSEN if row == chosen else _BAR)
+                self._box(0, lengths[row], top, height - gap, CHOSEN if row == chosen else _BAR)
             colour = TEXT if allowed[row] else _MASKED
             self._write(self._commands[row].name, _MARGIN + 6, middle, size, colour, spare=50)
             if q_values is not None and allowed[row]:
@@ -147,8 +148,8 @@ class Panel:
         shares = 1 - gaps / (self._widest_gap or 1)
         return _SHORTEST_BAR + (1 - _SHORTEST_BAR) * shares
 
-    def _draw_legend(self, q_map: QMap, q_values: NDArray[Any], top: float) -> None:
-        span = f"{_figure(q_values.min())} to {_figure(q_values.max())}"
+    def _draw_legend(self, q_map: QMap, top: float) -> None:
+        span = f"{_figure(q_map.q_values.min())} to {_figure(q_map.q_values.max())}"
         self._write(q_map.command, _MARGIN, top + 16, 11, _MUTED, spare=80)
         self._write(span, self._right, top + 16, 11, _MUTED, "rm")
         for index, shade in enumerate(HEAT.tolist()):

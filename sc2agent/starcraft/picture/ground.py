@@ -1,0 +1,71 @@
+"""The ground, and what lies over it: fog, Guardian Shields and the camera's frame."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from sc2agent.starcraft.minigames import Area
+from sc2agent.starcraft.picture.canvas import Canvas
+from sc2agent.starcraft.picture.sight import Plane, point_in
+
+BACKDROP = "#0e1520"
+_SLABS = ("#39434f", "#3b4552", "#37404c", "#3d4754")
+_SEAM, _GRIT, _RIM = "#303844", ("#47525f", "#2f3742"), "#66758a"
+_SLAB_SIDE = 2
+_DARKNESS = np.array([225, 120, 0, 0], np.uint8)
+"""By visibility: hidden, explored, visible."""
+_FOG_SHADES = [min(round(value / 30) * 30, 225) for value in range(256)]  # Few keep a GIF small.
+_DOME, _DOME_SHADES = "#8fd8ff", [0] * 96 + [130] * 40 + [34] * 120
+
+
+def paint_ground(canvas: Canvas) -> Image.Image:
+    """Paving, which is the same in every picture."""
+    canvas.begin(Image.new("RGB", canvas.size, BACKDROP))
+    area, rng = canvas.area, np.random.default_rng(0)
+    for x in range(math.floor(area.left), math.ceil(area.right), _SLAB_SIDE):
+        for y in range(math.floor(area.bottom), math.ceil(area.top), _SLAB_SIDE):
+            corners = complex(x, y + _SLAB_SIDE), complex(x + _SLAB_SIDE, y)
+            start, end = (canvas.spot(canvas.within(corner)) for corner in corners)
+            canvas.box(start, end, _SLABS[rng.integers(len(_SLABS))])
+            canvas.frame(start, end, _SEAM, 0.5)
+    for right, down, size in rng.random((160, 3)).tolist():
+        canvas.disc(canvas.spot(point_in(area, right, down)), 0.4 + 0.7 * size, _GRIT[size > 0.6])
+    start, end = canvas.corners(area)
+    canvas.frame(start - 1.5 - 1.5j, end + 1.5 + 1.5j, _RIM, 1.5)
+    return canvas.image
+
+
+def paint_fog(canvas: Canvas, visibility: Plane) -> None:
+    darkness, side = _DARKNESS[visibility.values], len(visibility.values)
+    area, plane = canvas.area, visibility.area
+    scale = side / (plane.right - plane.left)
+    # What lies beyond the area is never seen, and must not darken its edge.
+    rows, columns = (
+        np.arange(side).clip(math.ceil(first * scale), math.floor(last * scale) - 1)
+        for first, last in (
+            (plane.top - area.top, plane.top - area.bottom),
+            (area.left - plane.left, area.right - plane.left),
+        )
+    )
+    if (darkness := darkness[np.ix_(rows, columns)]).any():
+        mask = canvas.spread(_soften(darkness), plane, Image.Resampling.BILINEAR)
+        canvas.cover(BACKDROP, mask.point(_FOG_SHADES))
+
+
+def paint_domes(canvas: Canvas, effects: Plane) -> None:
+    image = _soften((255 * (effects.values > 0)).astype(np.uint8))
+    mask = canvas.spread(image, effects.area, Image.Resampling.BILINEAR)
+    canvas.cover(_DOME, mask.point(_DOME_SHADES))
+
+
+def _soften(values: np.ndarray) -> Image.Image:
+    image = Image.fromarray(values.repeat(2, 0).repeat(2, 1))
+    return image.filter(ImageFilter.GaussianBlur(1.6))
+
+
+def paint_camera(canvas: Canvas, screen: Area) -> None:
+    corners = complex(screen.left, screen.top), complex(screen.right, screen.bottom)
+    start, end = (canvas.spot(canvas.within(corner)) for corner in corners)
+    canvas.frame(start, end, "#ffffff55", 1)
+    canvas.write("camera", start + 4 + 8j, 9, "#9aa8ba")
