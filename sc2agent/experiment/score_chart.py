@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from sc2agent.core import files
+from sc2agent.experiment.events import read_evaluations
 from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.results import Results, caveat
 from sc2agent.experiment.tables import Floats, read_series
@@ -15,6 +16,7 @@ from sc2agent.viz import charts
 
 _MOST_DOTS = 4000
 _MOST_POINTS = 1000
+_MOST_MARKERS = 60
 
 
 def running_mean(scores: Floats, window: int) -> Floats:
@@ -26,15 +28,30 @@ def running_mean(scores: Floats, window: int) -> Floats:
 
 
 def save_picture(folder: RunFolder, title: str, results: Results, remarks: Sequence[str]) -> None:
-    scores = read_series(folder.episodes, "score").values
+    episodes, evaluations = (
+        read_series(folder.episodes, "score"),
+        read_evaluations(folder.tensorboard),
+    )
+    games_by_then = np.searchsorted(episodes.steps, evaluations.steps, "right")
+    evaluated = np.column_stack([games_by_then, evaluations.values]).tolist()
     with charts.drawing():
-        png = charts.to_png(draw(scores, title, results, remarks), 120, "sc2agent train")
+        figure = draw(episodes.values, title, results, remarks, evaluated)
+        png = charts.to_png(figure, 120, "sc2agent train")
     with files.replacing(folder.picture) as draft:
         draft.write_bytes(png)
 
 
-def draw(scores: Floats, title: str, results: Results, remarks: Sequence[str]) -> Figure:
-    """Its cost does not grow with the run: it draws a sample of the games, and a mean of all."""
+def draw(
+    scores: Floats,
+    title: str,
+    results: Results,
+    remarks: Sequence[str],
+    evaluations: Sequence[Sequence[float]] = (),
+) -> Figure:
+    """Its cost does not grow with the run: it draws a sample of the games, and a mean of all.
+
+    Each evaluation is the count of games played by then, and its score.
+    """
     figure = Figure(figsize=(9, 5.2))
     figure.subplots_adjust(left=0.09, right=0.97, top=0.92, bottom=0.25)
     axes, count, colour = figure.subplots(), len(scores), charts.COLOURS[0]
@@ -54,6 +71,12 @@ def draw(scores: Floats, title: str, results: Results, remarks: Sequence[str]) -
         points, means = _spread(count, _MOST_POINTS), running_mean(scores, window)
         label = f"mean of the last {window:,}"
         handles += axes.plot(points + 1, means[points], lw=2, color="#003f63", label=label)
+    if len(evaluations) > 1:
+        marker = "o" if len(evaluations) <= _MOST_MARKERS else ""
+        handles += axes.plot(
+            *np.transpose(evaluations), marker=marker, ms=3.5, lw=1.3, color=charts.COLOURS[2],
+            label="evaluations",
+        )  # fmt: skip
     label = f"best agent on {len(results.scores):,} fresh games: {results.mean:,.1f}"
     if results.capped:
         label += "\n" + caveat(results.capped, len(results.scores), results.cut_by).lstrip()

@@ -7,30 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from sc2agent.experiment.comparability import play_rules
 from sc2agent.experiment.results import Baseline
 from sc2agent.experiment.scoring import play_flags
-from sc2agent.experiment.tables import Floats
 from sc2agent.reports import intervals
 from sc2agent.reports.intervals import Estimate
 from sc2agent.reports.reading import Run
 
-AXES = ("steps", "seconds")
-WINDOW_SHARE = 0.05
-LEAST_GAMES = 10
-_POINTS = 200
 _LONGEST_LABEL = 80
-
-
-class Curve(NamedTuple):
-    x: Floats
-    mean: Floats
-    margin: Floats | None
-    nb_seeds: int
 
 
 @dataclass(eq=False)
@@ -86,6 +73,10 @@ class Game:
     @property
     def engine(self) -> str:
         return self.runs[0].engine
+
+    @property
+    def has_evaluation_curves(self) -> bool:
+        return any(len(run.evaluations.steps) > 1 for run in self.runs)
 
     @cached_property
     def leader(self) -> Variant | None:
@@ -164,34 +155,3 @@ def _counted(runs: list[Run]) -> list[Run]:
         if (first := by_seed.setdefault(run.settings.seed, run)) is not run:
             run.remarks.append(f"not counted: it repeats the seed of {first.name}")
     return [run for run in by_seed.values() if run.is_finished] or list(by_seed.values())
-
-
-def curve(runs: Sequence[Run], axis: str) -> Curve | None:
-    """The mean over runs, for as long as all of them have scores."""
-    runs = [run for run in runs if len(run.episodes.steps) and (axis == "steps" or run.clock)]
-    if not runs:
-        return None
-    steps = [np.append(run.episodes.steps, run.step) for run in runs]
-    if axis == "seconds":
-        steps = [run.seconds_at(each) for run, each in zip(runs, steps, strict=True)]
-    first, last = max(each[0] for each in steps), min(each[-1] for each in steps)
-    if first > last:
-        return None
-    x = np.unique(np.linspace(first, last, _POINTS))
-    samples = np.array(
-        [
-            recent_means(places[:-1], run.episodes.values, x, WINDOW_SHARE * last)
-            for run, places in zip(runs, steps, strict=True)
-        ]
-    )
-    return Curve(x, samples.mean(axis=0), intervals.margins(samples), len(runs))
-
-
-def recent_means(places: Floats, scores: Floats, x: Floats, width: float) -> Floats:
-    """At each x, the mean of the games that ended within `width` before it, or the last few."""
-    totals = np.concatenate([[0], np.cumsum(scores)])
-    ends = np.searchsorted(places, x, side="right")
-    # Games that end together count together, so the order of the rows does not matter.
-    enough = np.searchsorted(places, places[np.maximum(ends - LEAST_GAMES, 0)])
-    starts = np.minimum(np.searchsorted(places, x - width, side="right"), enough)
-    return (totals[ends] - totals[starts]) / (ends - starts)

@@ -1,19 +1,31 @@
-"""A game's figure: curves by steps and by time, above the final scores."""
+"""A game's figure: evaluation and training curves by steps and by time, above the final scores."""
 
+from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
-from sc2agent.reports.comparing import AXES, Curve, Game, Variant, curve
+from sc2agent.reports import curves
+from sc2agent.reports.comparing import Game, Variant
+from sc2agent.reports.curves import AXES, LEAST_SEEDS_FOR_A_BAND, Curve, Tracer
 from sc2agent.viz import charts
 
 MAKER = "sc2agent report"
 _DASHES = ("-", "--", "-.", ":")
-_CURVES_HEIGHT, _FINALS_HEIGHT, _ROW_HEIGHT, _WIDTH = 4.0, 1.2, 0.3, 11.0  # inches
+_CURVES_HEIGHT, _FINALS_HEIGHT, _ROW_HEIGHT, _WIDTH = 3.2, 1.2, 0.3, 11.0  # inches
 _LONGEST_TEXT = 84
 _X_LABELS = {"steps": "Steps", "seconds": "Seconds of training"}
+_MOST_DOTS = 30
+_MEAN, _SEED, _STRAY = "mean over seeds", "one seed", "an unfinished run"
+_BAND = "95% interval over seeds (Student's t)"
+_LINES: dict[str, dict[str, Any]] = {
+    _MEAN: {"lw": 2, "ms": 3.5, "zorder": 3},
+    _SEED: {"lw": 0.8, "ms": 3, "alpha": 0.45},
+    _STRAY: {"lw": 0.9, "ms": 3, "linestyle": (0, (2, 1.5))},
+}
 
 
 def to_png(game: Game) -> bytes:
@@ -22,13 +34,17 @@ def to_png(game: Game) -> bytes:
 
 
 def draw(game: Game) -> Figure:
-    legend_height = 0.22 * (len(game.variants) // 2 + 2)
-    heights = [_CURVES_HEIGHT + legend_height, _FINALS_HEIGHT + _ROW_HEIGHT * len(game.variants)]
+    tracers: dict[str, Tracer] = {"Training": curves.training}
+    if game.has_evaluation_curves:
+        tracers = {"Evaluation": curves.evaluation, **tracers}
+    count = len(game.variants)
+    legend_height = 0.2 * max(count, 4) + 0.5
+    heights = [_CURVES_HEIGHT * len(tracers) + legend_height, _FINALS_HEIGHT + _ROW_HEIGHT * count]
     heights = heights if game.leader else heights[:1]
     figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained")
     figure.suptitle(_shorten(game.title), x=0.01, ha="left", fontsize=14, fontweight="bold")
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-    _draw_curves(parts[0], game)
+    _draw_curves(parts[0], game, tracers)
     if game.leader:
         _draw_finals(parts[1].subplots(), game)
     return figure
@@ -49,52 +65,70 @@ def _shorten(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}…{text[1 - half :]}"
 
 
-def _draw_curves(figure: SubFigure, game: Game) -> None:
-    panels = figure.subplots(1, len(AXES), sharey=True)
-    bands: list[tuple[Axes, Curve, str]] = []
-    has_strays = False
-    for axes, axis in zip(panels, AXES, strict=True):
-        axes.set(
-            xlabel=_X_LABELS[axis], title=f"Training score by {axis.replace('seconds', 'time')}"
-        )
-        for index, variant in enumerate(game.variants):
-            if mean := curve(variant.counted, axis):
-                marker = "o" if len(mean.x) == 1 else ""
-                axes.plot(mean.x, mean.mean, lw=1.8, marker=marker, zorder=3, **_style(index))
-                bands.append((axes, mean, colour_of(index)))
-            for run in variant.runs:
-                if not (run.is_finished or run in variant.counted) and (own := curve([run], axis)):
-                    axes.plot(own.x, own.mean, lw=0.6, **_style(index))
-                    has_strays = True
-        if not axes.lines:
-            axes.text(0.5, 0.5, "Nothing was recorded", ha="center", transform=axes.transAxes)
-            axes.set_xticks([])
+def _draw_curves(figure: SubFigure, game: Game, tracers: dict[str, Tracer]) -> None:
+    rows = figure.subplots(len(tracers), len(AXES), sharex="col", sharey="row", squeeze=False)
+    notes: dict[str, Line2D] = {}
+    for panels, (kind, tracer) in zip(rows, tracers.items(), strict=True):
+        bands: list[tuple[Axes, Curve, str]] = []
+        for axes, axis in zip(panels, AXES, strict=True):
+            axes.set_title(f"{kind} score by {axis.replace('seconds', 'time')}")
+            for index, variant in enumerate(game.variants):
+                mean = tracer(variant.counted, axis)
+                if mean and len(mean.samples) >= LEAST_SEEDS_FOR_A_BAND:
+                    bands.append((axes, mean, colour_of(index)))
+                for label, curve in _lines(variant, mean, tracer, axis):
+                    has_dots = len(curve.x) <= (_MOST_DOTS if label == _MEAN else 1)
+                    style = _style(index) | _LINES[label] | {"marker": "o" * has_dots}
+                    axes.plot(curve.x, curve.mean, **style)
+                    notes[label] = Line2D([], [], color=charts.GREY, label=label, **_LINES[label])
+            if not axes.lines:
+                axes.text(0.5, 0.5, "Nothing was recorded", ha="center", transform=axes.transAxes)
+            axes.tick_params(labelleft=True, labelbottom=True)
+        panels[0].set_ylabel("Score")
+        if bands:
+            notes[_BAND] = Line2D([], [], lw=8, color=charts.GREY, alpha=0.2, label=_BAND)
+        for line in _draw_bands_and_baselines(panels, bands, game):
+            name = str(line.get_label()).partition(":")[0]
+            if name not in notes or line.axes:  # It may be off only one of the charts.
+                notes[name] = line
+    for axes, axis in zip(rows[-1], AXES, strict=True):
+        axes.set_xlabel(_X_LABELS[axis])
         axes.set_xlim(left=0)
-    charts.count_along_x(panels[0])
-    panels[0].set_ylabel("Score")
-    panels[1].tick_params(labelleft=True)
-    baselines = _draw_bands_and_baselines(panels, bands, game)
+    charts.count_along_x(rows[-1, 0])
+    if _SEED not in notes and _BAND not in notes:
+        notes.pop(_MEAN, None)
     handles = [
         Line2D([], [], lw=2.5, label=_legend_entry(variant), **_style(index))
         for index, variant in enumerate(game.variants)
     ]
-    if has_strays:
-        baselines.append(Line2D([], [], lw=0.6, color=charts.GREY, label="an unfinished run"))
-    if any(mean.margin is not None for _, mean, _ in bands):
-        label = "95% interval over seeds (Student's t)"
-        baselines.append(Line2D([], [], lw=8, color=charts.GREY, alpha=0.2, label=label))
-    figure.legend(handles=handles + baselines, loc="outside lower center", ncols=2, fontsize=9)
+    # Blanks keep the variants in one column, and the notes in the other.
+    columns = zip_longest(handles, notes.values(), fillvalue=charts.remark(" "))
+    entries = [entry for column in zip(*columns, strict=True) for entry in column]
+    figure.legend(handles=entries, loc="outside lower center", ncols=2, fontsize=9)
+
+
+def _lines(
+    variant: Variant, mean: Curve | None, tracer: Tracer, axis: str
+) -> Iterator[tuple[str, Curve]]:
+    """Its mean, its seeds if they are too few for a band, and any that are outside the mean."""
+    if mean:
+        yield _MEAN, mean
+    shows_seeds = not mean or 1 < len(mean.samples) < LEAST_SEEDS_FOR_A_BAND
+    for run in variant.runs:
+        is_counted = run in variant.counted
+        if (shows_seeds if is_counted else not run.is_finished) and (own := tracer([run], axis)):
+            yield _SEED if is_counted else _STRAY, own
 
 
 def _draw_bands_and_baselines(
     panels: Any, bands: list[tuple[Axes, Curve, str]], game: Game
 ) -> list[Line2D]:
-    """Two seeds give a band many times as tall as the curves, so bands may leave the chart."""
+    """A band can be many times as tall as the curves, so it may leave the chart."""
     handles = charts.draw_baselines(panels, game.baselines)
     low, high = panels[0].get_ylim()
     for axes, mean, colour in bands:
-        if mean.margin is not None:
-            edges = mean.mean - mean.margin, mean.mean + mean.margin
+        if (margin := mean.margin) is not None:
+            edges = mean.mean - margin, mean.mean + margin
             axes.fill_between(mean.x, *edges, color=colour, alpha=0.13, lw=0)
     lowest, highest = panels[0].get_ylim()
     panels[0].set_ylim(max(lowest, low - (high - low) / 10), min(highest, high + (high - low) / 3))

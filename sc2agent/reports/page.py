@@ -55,7 +55,7 @@ def render(games: Sequence[Game], pictures: Sequence[bytes], problems: Sequence[
 def _section(game: Game, png: bytes, has_heading: bool) -> _Markup:
     level = "h3" if has_heading else "h2"
     source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    about = f"{game.title}: training score by steps and by time, and final scores"
+    about = f"{game.title}: scores by steps and by time, and final scores"
     shared = [
         f"{k}={v}" for k, v in game.variants[0].flags.items() if v and k not in game.differing
     ]
@@ -65,7 +65,7 @@ def _section(game: Game, png: bytes, has_heading: bool) -> _Markup:
         *(_tag("p", text, class_="notice") for text in wording.cautions(game)),
         _tag("p", wording.finding(game), class_="finding"),
         _tag("img", src=source, alt=about),
-        _tag("p", wording.CAPTION, class_="quiet"),
+        _tag("p", wording.caption(game), class_="quiet"),
         _tag(level, "Final scores on fresh games"),
         _finals(game),
         _tag("p", wording.baselines(game), class_="quiet"),

@@ -11,6 +11,7 @@ import numpy as np
 from sc2agent.core.errors import UsageError
 from sc2agent.experiment import layering, results
 from sc2agent.experiment.comparability import ENGINES, game_title
+from sc2agent.experiment.events import read_evaluations
 from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.results import Results
 from sc2agent.experiment.setting_flags import fixed_flags
@@ -28,6 +29,7 @@ class Run:
     engine: str
     title: str
     episodes: Series
+    evaluations: Series
     clock: Series | None
     """Seconds against steps, if they were kept from the first step on."""
     results: Results | None
@@ -116,7 +118,7 @@ def _read(folder: RunFolder, name: str) -> Run:
     elif not ending and is_finished:
         remarks.append("no scores on fresh games: repeat its train command to add them")
     engine = _engine(folder, episodes, ending)
-    clock = _clock(folder, remarks)
+    clock, evaluations = _clock(folder, remarks), _evaluations(folder, remarks)
     title = game_title(settings, engine)
     if ending and ending.cut_by:
         remarks.append(f"games cut short by {ending.cut_by}")
@@ -125,8 +127,9 @@ def _read(folder: RunFolder, name: str) -> Run:
     if ending and engine.startswith("sim") and ending.rules_version == 1:
         title += ", under the rules of sc2agent 0.1"
     return Run(
-        name, settings, flags, engine, title, episodes, clock, ending, step, is_finished, remarks
-    )
+        name, settings, flags, engine, title, episodes, evaluations, clock, ending, step,
+        is_finished, remarks,
+    )  # fmt: skip
 
 
 def _read_settings(folder: RunFolder) -> tuple[Settings, dict[str, str]]:
@@ -156,6 +159,14 @@ def _engine(folder: RunFolder, episodes: Series, ending: Results | None) -> str:
         found = " and ".join(sorted(map(repr, named))) or "none"
         raise UsageError(f"{folder.episodes} must name one known engine, and the run has {found}.")
     return engine
+
+
+def _evaluations(folder: RunFolder, remarks: list[str]) -> Series:
+    try:
+        return read_evaluations(folder.tensorboard)
+    except UsageError as error:
+        remarks.append(f"no evaluations: {error}")
+        return Series(np.empty(0), np.empty(0), {})
 
 
 def _clock(folder: RunFolder, remarks: list[str]) -> Series | None:

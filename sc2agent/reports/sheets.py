@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sc2agent.reports.comparing import AXES, Game, Variant, curve
+from sc2agent.reports.comparing import Game, Variant
+from sc2agent.reports.curves import AXES, Tracer
 from sc2agent.reports.intervals import Estimate
 
 FIRST_COLUMNS = ("game", "engine", "variant")
@@ -57,11 +58,11 @@ def runs(games: Sequence[Game]) -> bytes:
     return _encode(header, rows)
 
 
-def curves(games: Sequence[Game]) -> bytes:
-    return _encode(["axis", "x", "seeds", "mean", "low95", "high95"], _points(games))
+def curves(games: Sequence[Game], curve: Tracer) -> bytes:
+    return _encode(["axis", "x", "seeds", "mean", "low95", "high95"], _points(games, curve))
 
 
-def _points(games: Sequence[Game]) -> Iterator[Row]:
+def _points(games: Sequence[Game], curve: Tracer) -> Iterator[Row]:
     for game in games:
         for variant in game.variants:
             for axis in AXES:
@@ -70,7 +71,7 @@ def _points(games: Sequence[Game]) -> Iterator[Row]:
                 margins = [None] * len(line.x) if line.margin is None else line.margin.tolist()
                 for x, mean, margin in zip(line.x, line.mean, margins, strict=True):
                     point = _interval(Estimate(mean, margin))
-                    yield [*_first_cells(game, variant), axis, x, line.nb_seeds, *point]
+                    yield [*_first_cells(game, variant), axis, x, len(line.samples), *point]
 
 
 def _first_cells(game: Game, variant: Variant) -> Row:

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from sc2agent.reports.comparing import LEAST_GAMES, WINDOW_SHARE, Game
+from sc2agent.reports.comparing import Game
+from sc2agent.reports.curves import LEAST_GAMES, LEAST_SEEDS_FOR_A_BAND, WINDOW_SHARE
 from sc2agent.reports.intervals import Estimate
 
 NOTHING = "\N{EN DASH}"
-CAPTION = (
-    "Final scores can lie well above the curves: training games include exploration, and those "
-    "still going when training ends, often the best, are not in the curves."
-)
 METHOD = (
     "A variant is a set of runs whose settings differ only in the seed. A score is the game's own, "
     "or the return if the game keeps none.",
@@ -20,7 +17,11 @@ METHOD = (
     "normal, and with few seeds they can reach beyond the scores that are possible.",
     "The gap to the best variant has Welch's 95% interval, with no correction for comparing "
     "several variants.",
-    "Curves show training games at the moment that each ended. A point is "
+    "Evaluation curves show the agent as it stood, on the same games each time. They picked the "
+    "best agent, so their peak tends to lie above its final score.",
+    f"A variant with {LEAST_SEEDS_FOR_A_BAND} seeds or more has a band, its 95% interval. One with "
+    "fewer has a thin line for each seed.",
+    "Training curves show games at the moment that each ended. A point is "
     f"the mean over the last {WINDOW_SHARE:.0%} of the curve's length, or over the last "
     f"{LEAST_GAMES} games if that is more. A variant's curve ends with its shortest run.",
     "Time is by the wall clock, from the first step, with evaluations and checkpoints, and without "
@@ -59,6 +60,19 @@ def overview(games: Sequence[Game]) -> str:
     variants = count(sum(len(game.variants) for game in games), "variant")
     steps = count(sum(run.step for run in runs), "step")
     return f"{count(len(runs), 'run')} of {variants}, {steps} of training in all."
+
+
+def caption(game: Game) -> str:
+    text = (
+        "Training scores can lie well below the others: those games include exploration, and the "
+        "ones still going when training ends, often the best, are not counted."
+    )
+    if not game.has_evaluation_curves:
+        text += (
+            " There are no evaluation curves, since no run's TensorBoard files hold more than one "
+            "evaluation. Train with a lower --eval_interval to get them."
+        )
+    return text
 
 
 def cautions(game: Game) -> list[str]:

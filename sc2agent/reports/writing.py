@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sc2agent.core import files
 from sc2agent.core.errors import UsageError
-from sc2agent.reports import figure, page, sheets
+from sc2agent.reports import curves, figure, page, sheets
 from sc2agent.reports.comparing import Game
 
 _HEAD_BYTES = 512
@@ -23,7 +23,8 @@ def write_report(games: Sequence[Game], problems: Sequence[str], out: Path) -> l
     contents |= {
         beside(".csv"): sheets.variants(games),
         beside("-runs.csv"): sheets.runs(games),
-        beside("-curves.csv"): sheets.curves(games),
+        beside("-curves.csv"): sheets.curves(games, curves.training),
+        beside("-evaluations.csv"): sheets.curves(games, curves.evaluation),
     }
     for path in contents:
         if path.exists() and not _is_ours(path):

@@ -32,11 +32,17 @@ _UNNAMED = {
 _ATTRIBUTES = ("action_names", "action_meanings", "action_labels", "actions", "action")
 _WORDING = {
     "no_op": "wait", "select_idle_worker:select_all": "select idle workers",
-    "select_point:select_all_type": "select all", "select_point": "select", "select_rect": "box select",
-    "Harvest_Gather": "gather", "Harvest_Return": "return cargo", "Hallucination": "hallucinate",
-    "Effect_": "", "_quick": "", "_screen": "", "_minimap": " by minimap",
-    ":direction": " in a direction", ":unit": " at a unit", "Smart": "right-click", "+": ", ",
+    "select_point:unselected": "select another", "select_point:select_all_type": "select every",
+    "select_point": "select", "select_rect": "box-select", "move_camera:": "camera to ",
+    "Harvest_Gather_screen:": "gather from ", "Harvest_Gather": "gather",
+    "Harvest_Return": "return cargo", "Rally_Workers_screen:": "rally to ",
+    "Refinery_screen:VespeneGeyser": "Refinery", ":free_site": "", "Hallucination": "hallucinate",
+    "Effect_ForceField_screen:": "cast Force Field at ", "Effect": "cast", "HoldPosition": "hold",
+    "_quick": "", "_screen": "", "_minimap:": " far ", "_minimap": " by minimap",
+    ":direction": " in a direction", "Attack:unit": "attack a unit", "Move:unit": "move to a unit",
+    "Smart:unit": "Smart a unit", ":unit": " at a unit", "Smart": "right-click",
 }  # fmt: skip
+"""Replaced in this order."""
 
 
 def names_of(games: GameBatch) -> list[str]:
@@ -55,6 +61,8 @@ def names_of(games: GameBatch) -> list[str]:
 
 def plain_words(command: str) -> str:
     """A minigame's Attack_screen:weakest_enemy as "attack weakest enemy"."""
+    if "+" in command:
+        return ", ".join(map(plain_words, command.split("+")))
     for jargon, plain in _WORDING.items():
         command = command.replace(jargon, plain)
     first, *rest = spaced(command).replace("_", " ").replace(":", " ").split()

@@ -56,7 +56,9 @@ class Composer:
         needed = height_for(len(commands), len(spatial_commands(games.action_space)))
         height = height or round(usual_height * needed / HEIGHT)
         self._games, self._height = games, height + height % 2
-        self._stage = Stage(games, self._height, is_sketch) if isinstance(games, Minigames) else None
+        self._stage = (
+            Stage(games, self._height, is_sketch) if isinstance(games, Minigames) else None
+        )
         subtitle = f"{games.engine_label} | {player}" if games.engine_label else player
         self._panel = Panel(env, subtitle, commands, needed, self._height / needed)
         self._game_size: tuple[int, int] | None = None

@@ -61,7 +61,7 @@ def paint_maps(canvas: Canvas, maps: Sequence[QMap], screen: Area) -> None:
     """The screen's lies over the minimap's."""
     for q_map in sorted(maps, key=lambda each: each.surface == "screen"):
         if spread := np.ptp(q_map.q_values):
-            # Squaring spends the colours on the best pixels, and leaves the rest of the field plain.
+            # Squaring spends the colours on the best pixels, and leaves the rest plain.
             shares = ((q_map.q_values - q_map.q_values.min()) / spread) ** 2
             heat = Image.fromarray(HEAT[np.rint(shares * (_NB_SHADES - 1)).astype(int)])
             heat = canvas.spread(heat, _covered(q_map.surface, screen), Image.Resampling.NEAREST)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sc2agent.reports import intervals
-from sc2agent.reports.comparing import recent_means
+from sc2agent.reports.curves import recent_means
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
-"""Drawing at places in the world. Widths and sizes of marks are in dots, 384 to a picture's height."""
+"""Drawing at places in the world. Spots and sizes are in dots, 384 to a picture's height."""
 
 import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sc2agent.starcraft.minigames import Area
 from sc2agent.starcraft.picture.shapes import OUTLINE
 
 WIDTH, HEIGHT, BAR, MARGIN = 480, 384, 24, 20
+_VERGE = 0.4
 _SMOOTH_HEIGHT = 720
 """A lower picture is drawn at twice its size, and shrunk."""
 
@@ -34,14 +36,17 @@ class Canvas:
 
     def __init__(self, area: Area, height: int) -> None:
         self.area = area
+        self.field = Area(*np.add(area, (-_VERGE, -_VERGE, _VERGE, _VERGE)).tolist())
+        """With room for a unit that stands on the area's edge."""
         self._zoom = 2 if height < _SMOOTH_HEIGHT else 1
         self.size = round(height * WIDTH / HEIGHT) * self._zoom, height * self._zoom
         self.dot = self.size[1] / HEIGHT
         """In pixels."""
-        across, up = area.right - area.left, area.top - area.bottom
+        left, bottom, right, top = self.field
+        across, up = right - left, top - bottom
         self.cell = min((WIDTH - 2 * MARGIN) / across, (HEIGHT - BAR - 2 * MARGIN) / up)
         """A world unit, in dots."""
-        self._middle = complex(area.left + across / 2, area.bottom + up / 2)
+        self._middle = complex(left + across / 2, bottom + up / 2)
         self.begin(Image.new("RGB", self.size))
 
     def begin(self, background: Image.Image) -> None:
@@ -56,8 +61,8 @@ class Canvas:
         return complex(WIDTH, HEIGHT + BAR) / 2 + (place - self._middle).conjugate() * self.cell
 
     def within(self, place: complex) -> complex:
-        """The nearest place in the area."""
-        left, bottom, right, top = self.area
+        """The nearest place on the field."""
+        left, bottom, right, top = self.field
         return complex(min(max(place.real, left), right), min(max(place.imag, bottom), top))
 
     def corners(self, area: Area) -> tuple[complex, complex]:
@@ -98,18 +103,21 @@ class Canvas:
         self.image.paste(image, (x - image.width // 2, y - image.height // 2), image)
 
     def spread(self, image: Image.Image, area: Area, resampling: Image.Resampling) -> Image.Image:
-        """Of an image that covers an area, the part over the canvas's own, at the canvas's scale."""
-        left, top, right, bottom = self.pixels(*self.corners(self.area))
+        """Of an image that covers an area, the part over the field, at the field's scale."""
+        left, top, right, bottom = self.pixels(*self.corners(self.field))
         first_x, first_y, last_x, last_y = self.pixels(*self.corners(area))
         across, down = image.width / (last_x - first_x), image.height / (last_y - first_y)
-        extent = (left - first_x) * across, (top - first_y) * down
-        extent += (right - first_x) * across, (bottom - first_y) * down
+        xs, ys = (
+            (np.array([left, right]) - first_x) * across,
+            (np.array([top, bottom]) - first_y) * down,
+        )
+        extent = xs[0], ys[0], xs[1], ys[1]
         size = right - left, bottom - top
         return image.transform(size, Image.Transform.EXTENT, extent, resampling)
 
     def cover(self, paint: Image.Image | str, mask: Image.Image) -> None:
-        """Paints over the area, through a mask that `spread` made."""
-        self.image.paste(paint, tuple(self.pixels(self.corners(self.area)[0])), mask)
+        """Paints over the field, through a mask that `spread` made."""
+        self.image.paste(paint, tuple(self.pixels(self.corners(self.field)[0])), mask)
 
     def measure(self, text: str, size: float) -> float:
         return _lettering(text, size * self.dot).width / self.dot

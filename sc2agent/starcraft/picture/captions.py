@@ -1,13 +1,13 @@
 """The words round the field: time, score and engine above it, and a key to the units below."""
 
 import re
-from collections import Counter
+from itertools import groupby
 
 from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, SELF
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND
 from sc2agent.starcraft.picture.canvas import BAR, HEIGHT, MARGIN, WIDTH, Canvas
 from sc2agent.starcraft.picture.figures import portrait
-from sc2agent.starcraft.picture.sight import Sight
+from sc2agent.starcraft.picture.sight import Sight, Unit
 
 TEXT, _MUTED = "#e8eef6", "#9aa8ba"
 _SIDES = {SELF: "Own", HOSTILE: "Enemy", NEUTRAL: "Neutral"}
@@ -30,29 +30,36 @@ def paint_bar(canvas: Canvas, sight: Sight) -> None:
     canvas.write(sight.label, complex(end, BAR / 2 + 2), 11, _MUTED)
     spot, room = complex(MARGIN, BAR / 2 + 2), min((end - MARGIN) / len(parts), 92)
     for name, value in parts.items():
-        canvas.write(value, spot + canvas.write(name, spot, 10, _MUTED) + 3, 12, TEXT)
+        _write_pair(canvas, name, value, spot, 11)
         spot += room
 
 
 def paint_key(canvas: Canvas, sight: Sight) -> None:
     """Each type in sight, and how many there are. Names give way, from the last, to make room."""
     sides = list(_SIDES)
-    known = sorted(
-        (unit for unit in sight.units if unit.side in _SIDES),
+    units = sorted(
+        (unit._replace(built=1) for unit in sight.units if unit.side in _SIDES),
         key=lambda u: (u.is_hallucination, sides.index(u.side), u.kind.footprint, u.name),
     )
-    counts = Counter((unit.side, unit.name) for unit in known)
-    samples = {(unit.side, unit.name): unit._replace(built=1) for unit in known}
-    texts = [f"{count} {spaced(name) or _SIDES[side]}" for (side, name), count in counts.items()]
+    groups = [list(group) for _, group in groupby(units, lambda unit: (unit.side, _title(unit)))]
+    names = [_title(group[0]) for group in groups]
 
-    def width(text: str) -> float:
-        return 3 * _ICON + canvas.measure(text, _KEY_SIZE) + _SPACE
+    def width(name: str, group: list[Unit]) -> float:
+        return 3 * _ICON + canvas.measure(f"{name} {len(group)}", _KEY_SIZE) + _SPACE
 
-    for index, count in reversed(list(enumerate(counts.values()))):
-        if sum(map(width, texts)) > WIDTH - MARGIN:
-            texts[index] = str(count)
+    for index in reversed(range(len(names))):
+        if sum(map(width, names, groups, strict=True)) > WIDTH - MARGIN:
+            names[index] = ""
     spot = complex(MARGIN, HEIGHT - MARGIN / 2 + 1)
-    for unit, text in zip(samples.values(), texts, strict=True):
-        canvas.stamp(portrait(unit, _ICON * canvas.dot), spot + _ICON)
-        canvas.write(text, spot + 3 * _ICON, _KEY_SIZE, _MUTED)
-        spot += width(text)
+    for name, group in zip(names, groups, strict=True):
+        canvas.stamp(portrait(group[0], _ICON * canvas.dot), spot + _ICON)
+        _write_pair(canvas, name, str(len(group)), spot + 3 * _ICON, _KEY_SIZE)
+        spot += width(name, group)
+
+
+def _title(unit: Unit) -> str:
+    return "fake " * unit.is_hallucination + (spaced(unit.name) or _SIDES[unit.side])
+
+
+def _write_pair(canvas: Canvas, name: str, value: str, spot: complex, size: float) -> None:
+    canvas.write(value, spot + canvas.write(f"{name} ".lstrip(), spot, size, _MUTED), size, TEXT)

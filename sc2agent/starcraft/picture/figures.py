@@ -20,7 +20,7 @@ _LEAST_RADIUS = 6.5  # dots
 _SMALL, _GROWTH = 0.5, 1.2
 """Small units are drawn larger than life, so that their shapes can be read."""
 _TURN_DEGREES = 15
-_GAUGE_HEIGHT = 2
+_GAUGE_HEIGHT = 2.6
 
 
 def order_colour(ability: str) -> str:
@@ -43,40 +43,50 @@ def depth(unit: Unit) -> tuple[bool, bool, bool, float]:
 def portrait(unit: Unit, radius: float, facing: complex = 1) -> Image.Image:
     look = look_of(unit)
     turns = round(math.degrees(cmath.phase(facing)) / _TURN_DEGREES) if look.turns else 0
-    opacity = 0.6 if unit.is_hallucination else 1 if unit.built >= 1 else 0.45
+    opacity = 0.72 if unit.is_hallucination else 1 if unit.built >= 1 else 0.45
     team = TEAM_COLOURS.get(unit.side, NEUTRAL_COLOUR)
     return sprite(look.shapes, team, round(radius, 1), turns * _TURN_DEGREES, opacity)
 
 
-def paint_body(canvas: Canvas, unit: Unit, facing: complex, shows_selection: bool) -> None:
+def paint_selection(canvas: Canvas, units: Sequence[Unit]) -> None:
+    for unit in units:
+        if unit.is_selected:
+            size = size_of(canvas, unit)
+            canvas.ring(canvas.spot(unit.place), min(1.35 * size, size + 4), SELECTION, 1.1)
+
+
+def paint_body(canvas: Canvas, unit: Unit, facing: complex) -> None:
     spot, size = canvas.spot(unit.place), size_of(canvas, unit)
-    if unit.is_selected and shows_selection:
-        canvas.ring(spot, min(1.3 * size, size + 4), SELECTION, 1.1)
     canvas.stamp(portrait(unit, size * canvas.dot, facing), spot)
     if unit.is_carrying:
         cargo = sprite(CARGO, NEUTRAL_COLOUR, round(0.75 * size * canvas.dot), 0, 1)
         canvas.stamp(cargo, spot + size * facing.conjugate() / abs(facing))
 
 
-def paint_gauges(canvas: Canvas, unit: Unit, is_at_war: bool) -> None:
-    """From the lowest up: work in hand, energy, health and shield."""
+def paint_gauges(canvas: Canvas, unit: Unit) -> None:
+    """From the lowest up: energy, then work in hand or else, once it is hurt, health and shield."""
     if unit.side == NEUTRAL:
         return
     gauges: list[tuple[float | None, str]] = [(unit.energy, _ENERGY)]
     if unit.built < 1 or unit.order.startswith("Train"):
         gauges.append((unit.built if unit.built < 1 else unit.progress, _PROGRESS))
-    elif is_at_war or unit.health < 1:
+    elif unit.health < 1 or unit.shield not in (None, 1):
         colour = next(colour for least, colour in _HEALTH if unit.health > least)
         gauges += [(unit.health, colour), (unit.shield, _SHIELD)]
     size = size_of(canvas, unit)
-    width, rise = min(1.8 * size, 40), size + 2 if look_of(unit).turns else 0.5 * size
+    width, rise = (
+        min(1.8 * size, max(1.2 * size, 22), 40),
+        size + 2 if look_of(unit).turns else 0.5 * size,
+    )
     start = canvas.spot(unit.place) - complex(width / 2, rise)
     for share, colour in gauges:
         if share is not None:
             start -= (_GAUGE_HEIGHT + 0.6) * 1j
             end = start + complex(width, _GAUGE_HEIGHT)
             canvas.box(start - 0.6 - 0.6j, end + 0.6 + 0.6j, OUTLINE)
-            canvas.box(start, start + complex(width * min(max(share, 0), 1), _GAUGE_HEIGHT - 0.4), colour)
+            canvas.box(
+                start, start + complex(width * min(max(share, 0), 1), _GAUGE_HEIGHT - 0.4), colour
+            )
 
 
 def paint_orders(canvas: Canvas, units: Sequence[Unit]) -> None:
@@ -86,5 +96,5 @@ def paint_orders(canvas: Canvas, units: Sequence[Unit]) -> None:
         goal = tagged[unit.target].place if unit.target in tagged else unit.goal
         if goal is not None and not unit.order.startswith("Harvest"):
             colour, end = order_colour(unit.order), canvas.spot(canvas.within(goal))
-            canvas.line([canvas.spot(unit.place), end], faded(colour, 0.3), 0.9)
+            canvas.line([canvas.spot(unit.place), end], faded(colour, 0.42), 0.9)
             canvas.disc(end, 1.8, colour)

@@ -10,25 +10,26 @@ from sc2agent.starcraft.picture.canvas import Canvas
 from sc2agent.starcraft.picture.sight import Plane, point_in
 
 BACKDROP = "#0e1520"
-_SLABS = ("#39434f", "#3b4552", "#37404c", "#3d4754")
-_SEAM, _GRIT, _RIM = "#303844", ("#47525f", "#2f3742"), "#66758a"
+_SLABS = ("#414c5a", "#414c5a", "#465161")
+_SEAM, _GRIT, _RIM = "#37404d", ("#535f6f", "#37404d"), "#74849a"
 _SLAB_SIDE = 2
-_DARKNESS = np.array([225, 120, 0, 0], np.uint8)
+_DARKNESS = np.array([240, 130, 0, 0], np.uint8)
 """By visibility: hidden, explored, visible."""
-_FOG_SHADES = [min(round(value / 30) * 30, 225) for value in range(256)]  # Few keep a GIF small.
+_FOG_SHADES = [min(round(value / 26) * 26, 234) for value in range(256)]  # Few keep a GIF small.
 _DOME, _DOME_SHADES = "#8fd8ff", [0] * 96 + [130] * 40 + [34] * 120
 
 
 def paint_ground(canvas: Canvas) -> Image.Image:
     """Paving, which is the same in every picture."""
     canvas.begin(Image.new("RGB", canvas.size, BACKDROP))
-    area, rng = canvas.area, np.random.default_rng(0)
-    for x in range(math.floor(area.left), math.ceil(area.right), _SLAB_SIDE):
-        for y in range(math.floor(area.bottom), math.ceil(area.top), _SLAB_SIDE):
+    area, rng = canvas.field, np.random.default_rng(0)
+    left, bottom = (_SLAB_SIDE * math.floor(edge / _SLAB_SIDE) for edge in area[:2])
+    for x in range(left, math.ceil(area.right), _SLAB_SIDE):
+        for y in range(bottom, math.ceil(area.top), _SLAB_SIDE):
             corners = complex(x, y + _SLAB_SIDE), complex(x + _SLAB_SIDE, y)
             start, end = (canvas.spot(canvas.within(corner)) for corner in corners)
             canvas.box(start, end, _SLABS[rng.integers(len(_SLABS))])
-            canvas.frame(start, end, _SEAM, 0.5)
+            canvas.frame(start, end, _SEAM, 0.4)
     for right, down, size in rng.random((160, 3)).tolist():
         canvas.disc(canvas.spot(point_in(area, right, down)), 0.4 + 0.7 * size, _GRIT[size > 0.6])
     start, end = canvas.corners(area)

@@ -157,14 +157,17 @@ LOOKS = {
         oval(_GOLD, 0.1, 0, 0.4, 0.28)),
     "HighTemplar": _protoss(
         polygon(TEAM, 0.45, -0.6, 0.45, 0.6, -1.2, 0.85, -0.85, 0, -1.2, -0.85),
-        pair(oval(_PSI, 0.8, 0.6, 0.22)), oval(_GOLD, 0.1, 0, 0.28, 0.8), oval("white", 0.2, 0, 0.32)),
+        pair(oval(_PSI, 0.8, 0.6, 0.22)), oval(_GOLD, 0.1, 0, 0.28, 0.8),
+        oval("white", 0.2, 0, 0.32)),
     "DarkTemplar": _protoss(
         polygon(DARK, 0.4, -0.65, 0.4, 0.65, -1.2, 0.6, -0.8, 0, -1.2, -0.6),
         line(_GAS, 0.2, 0.2, 0.7, 1.1, 0.6, 1.4, -0.1), oval(TEAM, 0.05, 0, 0.45, 0.68),
         oval(_STEEL, 0.2, 0, 0.28)),
     "Archon": _protoss(
-        oval("#9df3ff55", 0, 0, 0.95), around(7, polygon(LIGHT, 0.3, -0.25, 0.85, 0.15, 0.3, 0.25)),
-        oval(TEAM, 0, 0, 0.55), oval("white", 0.05, 0, 0.3), pair(oval(_GOLD, 0.1, 0.45, 0.2, 0.12))),
+        oval("#9df3ff55", 0, 0, 0.95),
+        around(7, polygon(LIGHT, 0.3, -0.25, 0.85, 0.15, 0.3, 0.25)),
+        oval(TEAM, 0, 0, 0.55), oval("white", 0.05, 0, 0.3),
+        pair(oval(_GOLD, 0.1, 0.45, 0.2, 0.12))),
     "Immortal": _protoss(
         around(4, line(_BRONZE, 0.26, 0, 0, 0.65, 0.65)), oval(TEAM, -0.1, 0, 0.65),
         pair(line(_GOLD, 0.28, -0.3, 0.45, 1, 0.45) + oval(_PSI, 1.05, 0.45, 0.12)),
@@ -198,7 +201,8 @@ LOOKS = {
     "Barracks": _fixed(
         box(_IRON, -0.78, -0.78, 0.78, 0.72), box(TEAM, -0.76, -0.62, -0.42, 0.56),
         box(TEAM, 0.42, -0.62, 0.76, 0.56), box(_STEEL, -0.34, -0.68, 0.34, 0.35),
-        line(DARK, 0.1, -0.2, -0.25, 0, -0.45, 0.2, -0.25), line(DARK, 0.1, -0.2, 0.05, 0, -0.15, 0.2, 0.05),
+        line(DARK, 0.1, -0.2, -0.25, 0, -0.45, 0.2, -0.25),
+        line(DARK, 0.1, -0.2, 0.05, 0, -0.15, 0.2, 0.05),
         box(_SOOT, -0.28, 0.42, 0.28, 0.72), box(_AMBER, -0.28, 0.7, 0.28, 0.78)),
     "Refinery": _fixed(
         oval(_IRON, 0, 0, 0.9, corners=8), around(4, oval(TEAM, 0.5, 0.5, 0.27)),
@@ -207,7 +211,8 @@ LOOKS = {
         oval(_SOOT, 0, 0.15, 0.9, 0.32), _crystal(-0.55, 0.02, 0.46), _crystal(0.55, 0.04, 0.42),
         _crystal(0, -0.06, 0.62), remains=_ICE),
     "VespeneGeyser": _fixed(
-        oval("#5d564f", 0, 0, 0.95, 0.88, corners=7), oval("#7c7266", 0, -0.04, 0.68, 0.6, corners=9),
+        oval("#5d564f", 0, 0, 0.95, 0.88, corners=7),
+        oval("#7c7266", 0, -0.04, 0.68, 0.6, corners=9),
         oval(_SOOT, 0, -0.04, 0.44, 0.38), oval("#2f9a5c", 0, -0.04, 0.34, 0.28),
         oval(_GAS, 0.04, -0.1, 0.18), remains=_GAS),
     "MineralShard": _fixed(_crystal(0, 0.12, 0.85), remains=_ICE),
@@ -216,13 +221,16 @@ LOOKS = {
         around(4, polygon(_AMBER, 0.3, 0, 0.56, -0.16, 0.56, 0.16)), oval("#fff3cf", 0, 0, 0.13),
         remains=_AMBER),
     "ForceField": _fixed(
-        oval("#9df3ff44", 0, 0, 1, corners=6), around(3, line("#9df3ff88", 0.03, -0.85, -0.5, 0.85, 0.5)),
+        oval("#9df3ff44", 0, 0, 1, corners=6),
+        around(3, line("#9df3ff88", 0.03, -0.85, -0.5, 0.85, 0.5)),
         ring("#9df3fff0", 0.06, 1, corners=6), remains=_PSI),
 }
 # fmt: on
 LOOKS["Hellbat"] = LOOKS["HellionTank"] = LOOKS["Marauder"]._replace(shot_width=3.5)
 CARGO = _crystal(0, 0, 1)
-_WALKER = _terran(oval(TEAM, 0, 0, 0.85), polygon(LIGHT, 0.75, 0, -0.4, 0.48, -0.15, 0, -0.4, -0.48))
+_WALKER = _terran(
+    oval(TEAM, 0, 0, 0.85), polygon(LIGHT, 0.75, 0, -0.4, 0.48, -0.15, 0, -0.4, -0.48)
+)
 _BULK = _fixed(oval(DARK, 0, 0, 0.95, corners=8), oval(TEAM, 0, 0, 0.65, corners=8))
 _TOKEN = _fixed(oval(TEAM, 0, 0, 0.85), oval(LIGHT, 0, 0, 0.35))
 _LARGEST_WALKER = 1.25

@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from sc2agent.starcraft.engine import Engine
-from sc2agent.starcraft.layers import HOSTILE
 from sc2agent.starcraft.minigames import CUSTOM_MAP, Minigame
 from sc2agent.starcraft.picture import captions, effects, figures, ground
 from sc2agent.starcraft.picture.canvas import HEIGHT, Canvas
@@ -20,20 +19,24 @@ class Painter:
     story: Story
 
     def __init__(
-        self, minigame: Minigame, height: int = HEIGHT, by_unit: bool = False, is_sketch: bool = False
+        self,
+        minigame: Minigame,
+        height: int = HEIGHT,
+        by_unit: bool = False,
+        is_sketch: bool = False,
     ) -> None:
         self._minigame, self._by_unit, self._is_sketch = minigame, by_unit, is_sketch
         is_custom = minigame.name == CUSTOM_MAP.name
-        self.canvas = Canvas(screen_around(*minigame.camera) if is_custom else minigame.playable, height)
+        self.canvas = Canvas(
+            screen_around(*minigame.camera) if is_custom else minigame.playable, height
+        )
         self._ground = ground.paint_ground(self.canvas)
-        self._is_at_war = False
 
     def look(self, engine: Engine, game: int) -> None:
         def have_died(tags: list[int]) -> list[bool]:
             return engine.have_died(np.full(len(tags), game), np.array(tags, np.int64)).tolist()
 
         sight = look(engine, game, self._minigame, self._is_sketch)
-        self._is_at_war |= any(unit.side == HOSTILE for unit in sight.units)
         if not hasattr(self, "story"):
             self.story = Story(sight)
         self.story.go_on(sight, have_died)
@@ -64,11 +67,13 @@ class Painter:
             ground.paint_domes(canvas, sight.effects)
         if self._minigame.minimap_layers and not self._by_unit:
             ground.paint_camera(canvas, sight.screen)
+        if not self._by_unit:
+            figures.paint_selection(canvas, units)
         figures.paint_orders(canvas, units)
         for unit in units:
-            figures.paint_body(canvas, unit, story.facing(unit), not self._by_unit)
+            figures.paint_body(canvas, unit, story.facing(unit))
         for unit in units:
-            figures.paint_gauges(canvas, unit, self._is_at_war)
+            figures.paint_gauges(canvas, unit)
         for shooter, victim in story.shots:
             effects.paint_shot(canvas, cast[shooter], cast[victim], share)
         for unit, age in passings:

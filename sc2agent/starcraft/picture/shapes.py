@@ -29,7 +29,7 @@ type Shapes = tuple[Shape, ...]
 
 def line(colour: str, width: float, *numbers: float) -> Shapes:
     """The numbers are each point's x and y in turn."""
-    return (Shape(colour, tuple(map(complex, numbers[::2], numbers[1::2])), width),)
+    return (Shape(colour, tuple(map(complex, numbers[::2], numbers[1::2], strict=True)), width),)
 
 
 def polygon(colour: str, *numbers: float) -> Shapes:

@@ -116,7 +116,9 @@ def look(engine: Engine, game: int, minigame: Minigame, is_sketch: bool = False)
         names = (*_UNIT_LAYERS, "unit_hit_points_ratio", "build_progress")
         units = list(_spot_units(engine.picture_layers(game, "screen", names, _COARSE), screen))
         if roams:
-            far = _spot_units(engine.picture_layers(game, "minimap", _UNIT_LAYERS, _FINE), WHOLE_MAP)
+            far = _spot_units(
+                engine.picture_layers(game, "minimap", _UNIT_LAYERS, _FINE), WHOLE_MAP
+            )
             units += [unit for unit in far if not contains(screen, unit.place)]
     status = engine.status
     player = dict(zip(PLAYER_FIELDS, status.player[game].tolist(), strict=True))
@@ -186,7 +188,9 @@ def _spot_units(layers: Layers, area: Area) -> Iterator[Unit]:
             if is_its.sum() >= math.pi * radius**2 / 4:  # Less is a rim that was left over.
                 middle = (left[is_its].mean() + 0.5 + 0.5j) / size
                 place, is_selected = point_in(area, middle.real, middle.imag), selected > 0
-                yield Unit(kind, side, place, radius / scale, NO_TAG, is_selected, health, built=built)
+                yield Unit(
+                    kind, side, place, radius / scale, NO_TAG, is_selected, health, built=built
+                )
             left = left[~is_its]
 
 

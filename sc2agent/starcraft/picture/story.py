@@ -61,7 +61,9 @@ class Story:
         losses = {was.tag: was.life - now.life for was, now in kept if now.life < was.life}
         losses |= {unit.tag: unit.life for unit in dead}
         cast = old | self._arrivals
-        fired = [cast[was.tag] for was, now in kept if now.cooldown > max(was.cooldown - loops, 0) + 1]
+        fired = [
+            cast[was.tag] for was, now in kept if now.cooldown > max(was.cooldown - loops, 0) + 1
+        ]
         self.shots = [*_own_shots(fired, cast, losses), *_hostile_shots(cast, losses)]
 
         self._facings = {tag: way for tag, way in self._facings.items() if tag in cast}
@@ -112,12 +114,20 @@ def _gap(one: Unit, other: Unit) -> float:
     return abs(one.place - other.place) - one.radius - other.radius
 
 
-def _own_shots(fired: list[Unit], cast: dict[int, Unit], losses: dict[int, float]) -> Iterator[Shot]:
+def _own_shots(
+    fired: list[Unit], cast: dict[int, Unit], losses: dict[int, float]
+) -> Iterator[Shot]:
     """A cooldown shows that a unit fired: at its target, or else at the nearest that was hurt."""
     for unit in fired:
         reach = unit.kind.range + _RANGE_SLOP
         choices = [
-            (_gap(unit, other) > reach, tag != unit.target, tag not in losses, _gap(unit, other), tag)
+            (
+                _gap(unit, other) > reach,
+                tag != unit.target,
+                tag not in losses,
+                _gap(unit, other),
+                tag,
+            )
             for tag, other in cast.items()
             if other.side == HOSTILE or tag == unit.target
         ]
@@ -126,7 +136,7 @@ def _own_shots(fired: list[Unit], cast: dict[int, Unit], losses: dict[int, float
 
 
 def _hostile_shots(cast: dict[int, Unit], losses: dict[int, float]) -> Iterator[Shot]:
-    """Their cooldowns are not reported, so a wound is put down to the nearest that could deal it."""
+    """Their cooldowns are unknown, so a wound is put down to the nearest that could deal it."""
     armed = [u for u in cast.values() if u.side == HOSTILE and u.kind.damage]
     armed = [unit for unit in armed if not unit.kind.blast_radius]
     for tag, loss in losses.items():
