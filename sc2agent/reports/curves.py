@@ -36,7 +36,7 @@ type Tracer = Callable[[Sequence[Run], str], Curve | None]
 
 
 def evaluation(runs: Sequence[Run], axis: str) -> Curve | None:
-    """At the steps of their evaluations, and by time at the mean time when they got there."""
+    """At the steps of the run that has most, and by time at the mean time when they got there."""
     runs = [run for run in runs if len(run.evaluations.steps) and (axis == "steps" or run.clock)]
     if not runs:
         return None
@@ -44,7 +44,7 @@ def evaluation(runs: Sequence[Run], axis: str) -> Curve | None:
     first, last = max(each.steps[0] for each in series), min(each.steps[-1] for each in series)
     if first > last:
         return None
-    x = np.unique(np.concatenate([each.steps for each in series]).clip(first, last))
+    x = np.unique(max((each.steps for each in series), key=len).clip(first, last))
     samples = np.array([np.interp(x, each.steps, each.values) for each in series])
     return Curve(x if axis == "steps" else np.mean([r.seconds_at(x) for r in runs], 0), samples)
 

@@ -32,11 +32,13 @@ _UNNAMED = {
 _ATTRIBUTES = ("action_names", "action_meanings", "action_labels", "actions", "action")
 _WORDING = {
     "no_op": "wait", "select_idle_worker:select_all": "select idle workers",
-    "select_point:unselected": "select another", "select_point:select_all_type": "select every",
+    "select_point:unselected": "select another", "select_point:select_all_type:": "select every ",
+    "select_point:select_all_type": "select all alike", "Cancel_Last": "cancel",
     "select_point": "select", "select_rect": "box-select", "move_camera:": "camera to ",
     "Harvest_Gather_screen:": "gather from ", "Harvest_Gather": "gather",
     "Harvest_Return": "return cargo", "Rally_Workers_screen:": "rally to ",
-    "Refinery_screen:VespeneGeyser": "Refinery", ":free_site": "", "Hallucination": "hallucinate",
+    "Refinery_screen:VespeneGeyser": "Refinery", "Refinery:unit": "Refinery",
+    ":free_site": "", "Hallucination": "hallucinate",
     "Effect_ForceField_screen:": "cast Force Field at ", "Effect": "cast", "HoldPosition": "hold",
     "_quick": "", "_screen": "", "_minimap:": " far ", "_minimap": " by minimap",
     ":direction": " in a direction", "Attack:unit": "attack a unit", "Move:unit": "move to a unit",

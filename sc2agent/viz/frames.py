@@ -9,20 +9,12 @@ from arcade_envs.pixels import Pixels
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.spaces import spatial_commands
 from sc2agent.starcraft.env import Minigames
+from sc2agent.starcraft.picture.canvas import BACKDROP, TEXT, font
 from sc2agent.viz import orders
 from sc2agent.viz.action_names import names_of
 from sc2agent.viz.camera import Decision, Pace, Scene
-from sc2agent.viz.panel import (
-    BACKDROP,
-    HEIGHT,
-    TEXT,
-    Command,
-    Panel,
-    font,
-    height_for,
-    score_text,
-)
-from sc2agent.viz.stage import Stage
+from sc2agent.viz.panel import HEIGHT, Command, Panel, height_for, score_text
+from sc2agent.viz.stage import Choice, Stage
 
 _WIDEST = 2  # a game's width over the frame's height
 _SHARP_ZOOM = 2
@@ -90,8 +82,8 @@ class Composer:
             self._announce(picture, f"{scene.ending}. Score {score_text(scene.score)}")
         if np.ndim(scene.decision.action):
             scene = scene._replace(decision=orders.first_unit(scene.decision))
-        about = (self._stage.choice.maps, self._stage.ringed_name) if self._stage else ((), "")
-        panel = self._panel.draw(scene, *about)
+        choice = self._stage.choice if self._stage else Choice()
+        panel = self._panel.draw(scene, choice.maps, choice.whose)
         width = picture.width + panel.width
         frame = Image.new("RGB", (width + width % 2, self._height), BACKDROP)
         frame.paste(picture, (0, (self._height - picture.height) // 2))

@@ -15,6 +15,7 @@ CLEAR = 0
 _SIZE = 256
 _KEY_MASK = 0xFCFCFC  # Colours that agree in six bits of each channel are one colour.
 _UNSEEN = 48  # the squared distance within which an entry will do for good
+_WORST = 4 * 255**2
 _FIRST_PRICE, _DOUBLING = 300, 32
 """The squared error that a new entry must save, and the entries over which that doubles."""
 
@@ -43,6 +44,7 @@ class Palette:
         distances = (known**2).sum(1) - 2 * np.einsum("ck,kn->cn", colours, known.T.copy())
         distances[:, CLEAR] = np.inf
         nearest, errors = distances.argmin(1), distances.min(1) + (colours**2).sum(1)
+        errors = errors.clip(max=_WORST)  # With no entry yet, the commonest colour comes first.
         channels = colours.T.copy()
         while self._count < _SIZE:
             savings = (errors - _UNSEEN) * counts

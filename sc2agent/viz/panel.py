@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from arcade_envs.drawing import ZOOM
+from sc2agent.starcraft.picture.canvas import BACKDROP, TEXT, font
 from sc2agent.viz.camera import Decision, Scene
 from sc2agent.viz.minigames import HEAT, QMap
 
-BACKDROP, TEXT = "#0e1520", "#e8eef6"
 _MUTED, _MASKED = "#8fa0b6", "#4d596b"
 _TRACK, _BAR, CHOSEN, _LINE = "#18222f", "#2f4666", "#1a8f5a", "#58d6a0"
 
@@ -32,11 +32,6 @@ class Command(NamedTuple):
 
     name: str
     start: int
-
-
-@functools.cache
-def font(size: float) -> Any:
-    return ImageFont.load_default(size)
 
 
 @functools.lru_cache(maxsize=512)

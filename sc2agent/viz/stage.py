@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from sc2agent.starcraft.env import Minigames
-from sc2agent.starcraft.picture.canvas import BAR, MARGIN, WIDTH, Canvas
-from sc2agent.starcraft.picture.captions import TEXT, spaced
+from sc2agent.starcraft.picture.canvas import BAR, MARGIN, TEXT, WIDTH, Canvas
+from sc2agent.starcraft.picture.captions import spaced
 from sc2agent.starcraft.picture.figures import size_of
 from sc2agent.starcraft.picture.painter import Painter
 from sc2agent.starcraft.picture.story import by_tag
@@ -31,6 +31,8 @@ class Choice(NamedTuple):
     orders: Sequence[orders.Order] = ()
     ringed: int = NO_TAG
     """The unit whose values the panel shows."""
+    whose: str = ""
+    """The same in words."""
 
 
 class Stage:
@@ -48,11 +50,6 @@ class Stage:
         """Whether the last two looks are of one episode, so that there are pictures between."""
         return self._painter.story.before is not self._painter.story.now
 
-    @property
-    def ringed_name(self) -> str:
-        unit = by_tag(self._painter.story.now.units).get(self.choice.ringed)
-        return f"ringed {spaced(unit.name) or 'unit'}" if unit else ""
-
     def paint(self, share: float = 1) -> Image.Image:
         """That share of the way from the look before, whose choice is being carried out."""
         story, choice = self._painter.story, self.choice if share >= 1 else self._earlier
@@ -64,7 +61,9 @@ class Stage:
         games = self._games
         if games.units:
             given, first = orders.new_orders(games, decision), int(games.units.marks[0, 0]["tag"])
-            return Choice(orders.tally(given), orders=given, ringed=first)
+            unit = by_tag(self._painter.story.now.units).get(first)
+            whose = f"ringed {spaced(unit.name) or 'unit'}" if unit else ""
+            return Choice(orders.tally(given), orders=given, ringed=first, whose=whose)
         command = np.searchsorted(games.action_set.starts, decision.action, "right") - 1
         point = minigames.chosen_point(games, decision.action, self._painter.story.now.screen)
         return Choice(self._names[command], minigames.q_maps(games, decision), point)
@@ -72,8 +71,7 @@ class Stage:
     def _mark(self, canvas: Canvas, choice: Choice, share: float) -> None:
         units = by_tag(self._painter.story.units_at(share))
         for order in choice.orders:
-            if unit := units.get(order.unit):
-                orders.paint_order(canvas, order, unit.place, size_of(canvas, unit))
+            orders.paint_order(canvas, order, units)
         if unit := units.get(choice.ringed):
             canvas.ring(canvas.spot(unit.place), size_of(canvas, unit) + 4.5, "#ffffff", 1.3)
         if choice.point is not None:

@@ -1,9 +1,11 @@
 import csv
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from sc2agent.agent.curves import TensorBoardLogger
 from sc2agent.cli import main
 from sc2agent.experiment import results
 from sc2agent.experiment.folder import RunFolder
@@ -38,6 +40,22 @@ def make_run():
         return folder
 
     return make
+
+
+@pytest.fixture
+def evaluate():
+    """Writes scores by step into a run's TensorBoard files, as training does."""
+
+    def write(folder, scores, engine=""):
+        (logger := TensorBoardLogger(folder.tensorboard, engine=engine)).log_dir.mkdir()
+        with logger._new_file() as logger._file:
+            for step, score in scores.items():
+                logger.model = SimpleNamespace(step=step)
+                tag = logger.score_tag
+                logger.write({f"evaluation/{tag}": score, f"evaluation/random_{tag}": -1})
+        return Path(logger._file.name)
+
+    return write
 
 
 class Report:

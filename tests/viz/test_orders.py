@@ -1,10 +1,11 @@
 """Orders by unit are heard and drawn."""
 
 import numpy as np
-from PIL import Image
+import pytest
 
 from sc2agent.learning.policies import Choice, GreedyQPolicy
 from sc2agent.starcraft.env import Minigames
+from sc2agent.starcraft.picture.canvas import Canvas
 from sc2agent.viz import orders
 from sc2agent.viz.camera import Decision, Listener, Scene
 from sc2agent.viz.frames import Composer
@@ -17,7 +18,7 @@ def test_the_listener_hears_every_unit_of_the_first_game():
     assert orders.first_unit(listener.decision).q_values.tolist() == [0, 0, 0, 1]
 
 
-def test_a_line_runs_from_the_unit_to_where_it_is_sent():
+def test_an_arrow_runs_from_the_unit_to_where_it_is_sent():
     games = Minigames("MoveToBeacon", interface="units")
     games.reset(np.ones(1, bool), [0])
     marine = games.engine.world.games[0]["units"][0]
@@ -26,8 +27,12 @@ def test_a_line_runs_from_the_unit_to_where_it_is_sent():
     east = games.action_space.starts[games.action_names.index("Move:direction")]
     decision = Decision(np.array([east]), games.action_masks()[0])
 
-    orders.overlay(picture := Image.new("RGB", (480, 512)), games, decision)
-    y, x = np.nonzero((np.array(picture) == (0x58, 0xD6, 0xA0)).all(axis=2))
-    assert (x.min(), x.max(), y.min(), y.max()) == (240, 240 + 80 + 3, 272 - 3, 272 + 3)
-    composer = Composer("MoveToBeacon", "random", games, 200)
-    assert composer.compose(Scene(composer.draw_game(True), decision, 0, 0, 1)).height == 200
+    composer = Composer("MoveToBeacon", "random", games, 384)
+    plain, marked = (composer.draw_game(each).astype(int) for each in (None, decision))
+    canvas = Canvas(games.minigame.playable, 384)
+    start, end = (canvas.spot(complex(*games.minigame.camera) + cells) for cells in (0, 4))
+    y, x = np.nonzero(np.abs(marked - plain)[50:, round(start.real) + 20 :].sum(2) > 60)
+    assert x.max() + round(start.real) + 20 == pytest.approx(end.real, abs=2)
+    assert y.mean() + 50 == pytest.approx(end.imag, abs=1)
+    assert orders.tally(orders.new_orders(games, decision)) == "move (1)"
+    assert composer.compose(Scene(marked.astype(np.uint8), decision, 0, 0, 1)).height == 384

@@ -1,10 +1,15 @@
 """Bars and maps point at the right action."""
 
+import gymnasium
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
+from PIL import ImageColor
 
+from sc2agent.core.from_gymnasium import as_games
 from sc2agent.starcraft.env import Minigames
+from sc2agent.starcraft.minigames import Area
+from sc2agent.starcraft.picture.canvas import Canvas
+from sc2agent.starcraft.picture.sight import look
 from sc2agent.viz import minigames, panel
 from sc2agent.viz.camera import Decision, Scene
 from sc2agent.viz.frames import Composer
@@ -29,27 +34,41 @@ def test_each_surface_shows_the_command_taken_or_else_its_best_legal_one(hunt):
     camera = FIRST_ON_MINIMAP + MINIMAP**2
 
     def shown(decision):
-        return [(each.command, each.chosen) for each in minigames.q_maps(hunt, decision)]
+        return [each.command for each in minigames.q_maps(hunt, decision)]
 
     explored = decision(hunt, FIRST_ON_MINIMAP + 2 * MINIMAP + 5, {camera: 9})
-    assert shown(explored) == [("Attack_screen", None), ("Attack_minimap", (5, 2))]
-    assert shown(explored._replace(action=0)) == [("Attack_screen", None), ("move_camera", None)]
-    assert shown(explored._replace(q_values=None)) == [("Attack_minimap", (5, 2))]
+    assert shown(explored) == ["attack", "attack by minimap"]
+    assert shown(explored._replace(action=0)) == ["attack", "move camera"]
+    assert shown(explored._replace(q_values=None)) == []
     explored.legal[FIRST_ON_SCREEN:camera] = False
-    assert shown(explored._replace(action=0)) == [("move_camera", None)]
+    assert shown(explored._replace(action=0)) == ["move camera"]
 
 
-def test_maps_and_the_mark_lie_over_the_pixels_that_they_belong_to(hunt):
-    peaks = {FIRST_ON_SCREEN + 3 * SCREEN + 12: 1, FIRST_ON_MINIMAP + 6 * MINIMAP + 1: 1}
-    maps = minigames.q_maps(hunt, decision(hunt, FIRST_ON_SCREEN + 9 * SCREEN + 7, peaks))
-    minigames.overlay(picture := Image.new("RGB", (480, 512)), hunt, maps)
-    pixels = np.array(picture)
-    hot = (pixels == pixels[32 + 100, 370]).all(axis=2)
-    expected = np.zeros_like(hot)
-    expected[32 + 90 : 32 + 120, 360:390] = expected[384 + 96 : 384 + 112, 16:32] = True
-    np.testing.assert_array_equal(hot, expected)
-    mark = np.argwhere((pixels == 255).all(axis=2)).mean(axis=0)
-    assert mark == pytest.approx((32 + 9.5 * 30, 7.5 * 30), abs=1)
+def test_maps_and_the_mark_lie_over_the_ground_that_they_belong_to(hunt):
+    screen = Area(20, 16, 44, 40)
+    on_screen, on_minimap = FIRST_ON_SCREEN + 3 * SCREEN + 12, FIRST_ON_MINIMAP + 5 * MINIMAP + 1
+    assert minigames.chosen_point(hunt, on_screen, screen) == 38.75 + 34.75j
+    assert minigames.chosen_point(hunt, on_minimap, screen) == 12 + 20j
+    assert minigames.chosen_point(hunt, 1, screen) is None
+
+    canvas, hot = Canvas(Area(4, 12, 54, 44), 384), np.zeros((384, 480), bool)
+    maps = minigames.q_maps(hunt, decision(hunt, on_screen, {on_screen: 1, on_minimap: 1}))
+    minigames.paint_maps(canvas, maps, screen)
+    for area in (Area(38, 34, 39.5, 35.5), Area(8, 16, 16, 24)):
+        start, end = canvas.corners(area)
+        hot[round(start.imag) : round(end.imag), round(start.real) : round(end.real)] = True
+    drawn = np.array(canvas.finish())[..., 0] > 80
+    assert (drawn != hot).sum() < 0.03 * hot.sum()
+    assert drawn[:192].sum() == pytest.approx(hot[:192].sum(), rel=0.2)
+
+
+def test_an_aim_is_marked_where_it_clicks():
+    games = Minigames("MoveToBeacon", actions="no_op,select_army,Move_screen:Beacon")
+    games.reset(everyone := np.ones(1, bool), [0])
+    games.step(np.array([1]), everyone)
+    sight = look(games.engine, 0, games.minigame)
+    (beacon,) = (unit for unit in sight.units if unit.name == "Beacon")
+    assert abs(minigames.chosen_point(games, 2, sight.screen) - beacon.place) < beacon.radius
 
 
 def bar_lengths(decision, count=4):
@@ -59,7 +78,7 @@ def bar_lengths(decision, count=4):
     lines = np.array(drawn)[145 : 145 + 34 * 4 : 34]
     plain, chosen = (
         (lines == ImageColor.getrgb(colour)).all(axis=2).sum(axis=1)
-        for colour in (panel._BAR, panel._CHOSEN)
+        for colour in (panel._BAR, panel.CHOSEN)
     )
     return plain + chosen, chosen.nonzero()[0].tolist()
 
@@ -82,14 +101,8 @@ def test_frames_have_even_sides_and_keep_their_size(hunt):
     assert (width % 2, height) == (0, 162)
 
 
-def test_a_sketch_shows_the_units_and_asks_for_no_ground(monkeypatch):
-    games = Minigames("MoveToBeacon")
-    games.reset(np.ones(1, bool), [0])
-    whole = games.render(0).astype(int)
-    assert np.abs(minigames.paint(games, 320, is_sketch=False) - whole).mean() < 1
-    monkeypatch.setattr("sc2agent.starcraft.sim.drawing._draw_ground", None)
-    is_beacon = [
-        (picture == (246, 190, 66)).all(axis=2)
-        for picture in (whole, minigames.paint(games, 320, is_sketch=True))
-    ]
-    assert np.logical_and(*is_beacon).sum() > 0.8 * is_beacon[0].sum() > 0
+def test_a_small_grid_keeps_square_cells():
+    games = as_games(gymnasium.make("CartPole-v1"))
+    grid = (255 * (np.indices((7, 7, 3))[:2].sum(0) % 2)).astype(np.uint8)
+    frame = Composer("Grid", "", games, 320).compose(Scene(grid, Decision(0, None), 0, 0, 1))
+    assert np.unique(np.array(frame)[:, :320]).tolist() == [0, 255]

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pygame
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 import sc2agent
@@ -69,6 +69,17 @@ def test_skip_speed_and_seconds_pick_the_steps(command, scenes):
     assert command(f"watch --env=FlappyBird --agent=scripted --out=a.gif {flags}")[0] == 0
     assert [scene.step for scene in scenes] == [7, 13, 19, 25, 31]
     assert Image.open("a.gif").height == 200
+
+
+def test_a_minigame_moves_between_its_steps_at_the_same_pace(command, scenes):
+    flags = "--seconds=0.8 --height=160 --out=a.gif"
+    assert command(f"watch --env=DefeatRoaches --agent=scripted {flags}")[0] == 0
+    assert [scene.step for scene in scenes] == [0, 1, 2, 3]
+    frames = [
+        (f.info["duration"], f.tobytes()) for f in ImageSequence.Iterator(Image.open("a.gif"))
+    ]
+    assert [duration for duration, _ in frames] == [50] * 16
+    assert len({pixels for _, pixels in frames[-4:]}) == 4
 
 
 def test_a_gymnasium_game_gets_a_running_score(command, scenes):
@@ -135,7 +146,9 @@ def test_filming_changes_nothing_for_a_recurrent_agent_that_repeats_actions():
     games, seen = make_games(settings, 1), []
     agent = new_agent(settings, games)
     policy = agent.test_policy
-    camera = Camera(games, games.observe, lambda scene, _: seen.append(scene), Pace(1, 0.1))
+    camera = Camera(
+        games, lambda _: games.observe(), lambda scene, _: seen.append(scene), Pace(1, 0.1)
+    )
     filming.film(agent, games, settings, camera, 6, seed=1)
     last_view = games.observe()
     assert play(agent, games, settings, 6, 1).scores == [each.score for each in camera.episodes]

@@ -10,9 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 from sc2agent.starcraft.minigames import Area
 from sc2agent.starcraft.picture.shapes import OUTLINE
 
+BACKDROP, TEXT = "#0e1520", "#e8eef6"
 WIDTH, HEIGHT, BAR, MARGIN = 480, 384, 24, 20
 _VERGE = 0.4
-_SMOOTH_HEIGHT = 720
+_SMOOTH_HEIGHT = 1100
 """A lower picture is drawn at twice its size, and shrunk."""
 
 font = functools.cache(ImageFont.load_default)
@@ -34,7 +35,7 @@ def faded(colour: str, opacity: float) -> str:
 class Canvas:
     """It shows an area of the world, as large as fits under the bar and within the margins."""
 
-    def __init__(self, area: Area, height: int) -> None:
+    def __init__(self, area: Area, height: int, background: Image.Image | None = None) -> None:
         self.area = area
         self.field = Area(*np.add(area, (-_VERGE, -_VERGE, _VERGE, _VERGE)).tolist())
         """With room for a unit that stands on the area's edge."""
@@ -47,10 +48,7 @@ class Canvas:
         self.cell = min((WIDTH - 2 * MARGIN) / across, (HEIGHT - BAR - 2 * MARGIN) / up)
         """A world unit, in dots."""
         self._middle = complex(left + across / 2, bottom + up / 2)
-        self.begin(Image.new("RGB", self.size))
-
-    def begin(self, background: Image.Image) -> None:
-        self.image = background.copy()
+        self.image = background.copy() if background else Image.new("RGB", self.size, BACKDROP)
         self.pen = ImageDraw.Draw(self.image, "RGBA")
 
     def finish(self) -> Image.Image:

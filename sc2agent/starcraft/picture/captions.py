@@ -5,11 +5,12 @@ from itertools import groupby
 
 from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, SELF
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND
-from sc2agent.starcraft.picture.canvas import BAR, HEIGHT, MARGIN, WIDTH, Canvas
+from sc2agent.starcraft.picture.canvas import BAR, HEIGHT, MARGIN, TEXT, WIDTH, Canvas
 from sc2agent.starcraft.picture.figures import portrait
 from sc2agent.starcraft.picture.sight import Sight, Unit
+from sc2agent.starcraft.units.record import NO_TAG
 
-TEXT, _MUTED = "#e8eef6", "#9aa8ba"
+_MUTED = "#9aa8ba"
 _SIDES = {SELF: "Own", HOSTILE: "Enemy", NEUTRAL: "Neutral"}
 _ICON, _SPACE, _KEY_SIZE = 5.5, 9, 10.5
 
@@ -44,17 +45,20 @@ def paint_key(canvas: Canvas, sight: Sight) -> None:
     groups = [list(group) for _, group in groupby(units, lambda unit: (unit.side, _title(unit)))]
     names = [_title(group[0]) for group in groups]
 
-    def width(name: str, group: list[Unit]) -> float:
-        return 3 * _ICON + canvas.measure(f"{name} {len(group)}", _KEY_SIZE) + _SPACE
+    # Units that were only spotted in layers may hide one another.
+    counts = ["" if group[0].tag == NO_TAG else str(len(group)) for group in groups]
+
+    def width(name: str, count: str) -> float:
+        return 3 * _ICON + canvas.measure(f"{name} {count}", _KEY_SIZE) + _SPACE
 
     for index in reversed(range(len(names))):
-        if sum(map(width, names, groups, strict=True)) > WIDTH - MARGIN:
+        if sum(map(width, names, counts, strict=True)) > WIDTH - MARGIN:
             names[index] = ""
     spot = complex(MARGIN, HEIGHT - MARGIN / 2 + 1)
-    for name, group in zip(names, groups, strict=True):
+    for name, count, group in zip(names, counts, groups, strict=True):
         canvas.stamp(portrait(group[0], _ICON * canvas.dot), spot + _ICON)
-        _write_pair(canvas, name, str(len(group)), spot + 3 * _ICON, _KEY_SIZE)
-        spot += width(name, group)
+        _write_pair(canvas, name, count, spot + 3 * _ICON, _KEY_SIZE)
+        spot += width(name, count)
 
 
 def _title(unit: Unit) -> str:

@@ -65,12 +65,14 @@ def paint_burst(canvas: Canvas, unit: Unit, age: float) -> None:
     spot, size, colour = canvas.spot(unit.place), size_of(canvas, unit), look_of(unit).remains
     blast = unit.kind.blast_radius * canvas.cell
     reach = (blast or size + 10) * (0.7 + 0.3 * share)
+    was_alive = unit.side != NEUTRAL and not unit.is_hallucination
     if blast:
         canvas.disc(spot, reach, faded(colour, 0.3 * (1 - share)))
-    canvas.ring(spot, reach, faded(colour, 1 - share), 1.5)
+    if blast or not was_alive:
+        canvas.ring(spot, reach, faded(colour, 1 - share), 1.5)
     for spark in range(7):
-        away = cmath.rect(reach * (0.8 + 0.5 * share), unit.tag + math.tau * spark / 7)
+        away = cmath.rect(reach * (0.7 + 0.5 * share + spark % 3 / 6), unit.tag + 2.4 * spark)
         canvas.disc(spot + away, 2 * (1 - share), colour)
-    if unit.side != NEUTRAL and not unit.is_hallucination:
-        canvas.polygon(_star(spot, 1.7 * size * (1 - share), 7, unit.tag), colour)
-        canvas.disc(spot, 0.6 * size * (1 - share), "#fff8e0")
+    if was_alive:
+        for paint, radius, points in ((colour, 1.9, 7), ("#ffe9a0", 1.25, 5), ("#ffffff", 0.7, 6)):
+            canvas.polygon(_star(spot, radius * size * (1 - share), points, unit.tag), paint)

@@ -1,34 +1,35 @@
 """The ground, and what lies over it: fog, Guardian Shields and the camera's frame."""
 
+import functools
 import math
 
 import numpy as np
 from PIL import Image, ImageFilter
 
 from sc2agent.starcraft.minigames import Area
-from sc2agent.starcraft.picture.canvas import Canvas
+from sc2agent.starcraft.picture.canvas import BACKDROP, Canvas
 from sc2agent.starcraft.picture.sight import Plane, point_in
 
-BACKDROP = "#0e1520"
-_SLABS = ("#414c5a", "#414c5a", "#465161")
-_SEAM, _GRIT, _RIM = "#37404d", ("#535f6f", "#37404d"), "#74849a"
+_SLAB, _SEAM, _GRIT, _RIM = "#424d5c", "#333c49", ("#535f6f", "#37404d"), "#74849a"
 _SLAB_SIDE = 2
-_DARKNESS = np.array([240, 130, 0, 0], np.uint8)
+_SOFT_SIDE = 256
+_DARKNESS = np.array([255, 128, 0, 0], np.uint8)
 """By visibility: hidden, explored, visible."""
-_FOG_SHADES = [min(round(value / 26) * 26, 234) for value in range(256)]  # Few keep a GIF small.
+_FOG_SHADES = [0] * 48 + [60] * 32 + [120] * 96 + [170] * 32 + [220] * 48  # Few keep a GIF small.
 _DOME, _DOME_SHADES = "#8fd8ff", [0] * 96 + [130] * 40 + [34] * 120
 
 
-def paint_ground(canvas: Canvas) -> Image.Image:
-    """Paving, which is the same in every picture."""
-    canvas.begin(Image.new("RGB", canvas.size, BACKDROP))
+@functools.lru_cache(maxsize=2)
+def paving(playable: Area, height: int) -> Image.Image:
+    """A canvas's background."""
+    canvas = Canvas(playable, height)
     area, rng = canvas.field, np.random.default_rng(0)
     left, bottom = (_SLAB_SIDE * math.floor(edge / _SLAB_SIDE) for edge in area[:2])
     for x in range(left, math.ceil(area.right), _SLAB_SIDE):
         for y in range(bottom, math.ceil(area.top), _SLAB_SIDE):
             corners = complex(x, y + _SLAB_SIDE), complex(x + _SLAB_SIDE, y)
             start, end = (canvas.spot(canvas.within(corner)) for corner in corners)
-            canvas.box(start, end, _SLABS[rng.integers(len(_SLABS))])
+            canvas.box(start, end, _SLAB)
             canvas.frame(start, end, _SEAM, 0.4)
     for right, down, size in rng.random((160, 3)).tolist():
         canvas.disc(canvas.spot(point_in(area, right, down)), 0.4 + 0.7 * size, _GRIT[size > 0.6])
@@ -61,8 +62,9 @@ def paint_domes(canvas: Canvas, effects: Plane) -> None:
 
 
 def _soften(values: np.ndarray) -> Image.Image:
-    image = Image.fromarray(values.repeat(2, 0).repeat(2, 1))
-    return image.filter(ImageFilter.GaussianBlur(1.6))
+    """Rounds off the corners of its pixels."""
+    image = Image.fromarray(values).resize((_SOFT_SIDE, _SOFT_SIDE), Image.Resampling.BILINEAR)
+    return image.filter(ImageFilter.GaussianBlur(3))
 
 
 def paint_camera(canvas: Canvas, screen: Area) -> None:

@@ -27,10 +27,7 @@ class Painter:
     ) -> None:
         self._minigame, self._by_unit, self._is_sketch = minigame, by_unit, is_sketch
         is_custom = minigame.name == CUSTOM_MAP.name
-        self.canvas = Canvas(
-            screen_around(*minigame.camera) if is_custom else minigame.playable, height
-        )
-        self._ground = ground.paint_ground(self.canvas)
+        self._view = screen_around(*minigame.camera) if is_custom else minigame.playable, height
 
     def look(self, engine: Engine, game: int) -> None:
         def have_died(tags: list[int]) -> list[bool]:
@@ -51,12 +48,11 @@ class Painter:
 
         The caller may draw `under` the units, and `over` everything.
         """
-        canvas, story = self.canvas, self.story
+        canvas, story = Canvas(*self._view, ground.paving(*self._view)), self.story
         sight = story.now if share >= 1 else story.before
         units, cast = sorted(story.units_at(share), key=figures.depth), story.cast_at(share)
         passings = [(unit, story.loop_at(share) - loop) for unit, loop in story.passings]
 
-        canvas.begin(self._ground)
         for unit, age in passings:
             effects.paint_remains(canvas, unit, age)
         if sight.visibility:

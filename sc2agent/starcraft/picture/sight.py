@@ -104,9 +104,9 @@ def look(engine: Engine, game: int, minigame: Minigame, is_sketch: bool = False)
         screen = screen_around(_middle(box.any(0)), MAP_SIZE - _middle(box.any(1)))
     if is_custom:  # Nothing says where its screen lies on its map.
         visibility = Plane(layer("screen", "visibility_map", _COARSE), screen)
-    elif roams or not is_sketch:
+    elif roams:
         visibility = Plane(layer("minimap", "visibility_map", MAP_SIZE), WHOLE_MAP)
-    if not is_sketch and (shields := layer("screen", "effects", _COARSE // 2)).any():
+    if not is_sketch and (shields := layer("screen", "effects", _COARSE)).any():
         effects = Plane(shields, screen)
 
     units = []
@@ -183,8 +183,9 @@ def _spot_units(layers: Layers, area: Area) -> Iterator[Unit]:
         while len(left):
             across, down = _run(left, left[0], 1), _run(left, left[0], 1j)
             radius = kind.radius * scale or max(down / 2, _USUAL_RADIUS * scale)
-            centre = left[0] + (min(across, 2 * radius) - 1) / 2 + 1j * (radius - 0.5)
-            is_its = (abs(left - centre) <= radius + 0.6) | (left == left[0])
+            width = max(round(2 * radius), 1)  # The game draws it in whole pixels.
+            centre = left[0] + (min(across, width) - 1) / 2 + 1j * (width - 1) / 2
+            is_its = (abs(left - centre) <= 0.55 * width + 0.25) | (left == left[0])
             if is_its.sum() >= math.pi * radius**2 / 4:  # Less is a rim that was left over.
                 middle = (left[is_its].mean() + 0.5 + 0.5j) / size
                 place, is_selected = point_in(area, middle.real, middle.imag), selected > 0

@@ -53,6 +53,10 @@ class Story:
         missing = [tag for tag in old if tag not in new]
         dead = [old[tag] for tag, died in zip(missing, have_died(missing), strict=True) if died]
         kept = [(old[tag], unit) for tag, unit in new.items() if tag in old]
+        if not any(now.side == SELF for _, now in kept) and any(
+            u.side == SELF for u in new.values()
+        ):
+            dead = [unit for unit in dead if unit.side != SELF]  # A new wave replaced the army.
         self._arrivals = {now.tag: now for was, now in kept if _could_walk(was, now, loops)}
         taken = [was for was, now in kept if now.side == NEUTRAL and now.tag not in self._arrivals]
         self.passings = [each for each in self.passings if sight.loop - each.loop < REMAINS_LOOPS]
