@@ -52,8 +52,7 @@ def draw(
 
     Each evaluation is the count of games played by then, and its score.
     """
-    figure = Figure(figsize=(9, 5.2))
-    figure.subplots_adjust(left=0.09, right=0.97, top=0.92, bottom=0.25)
+    figure = Figure(figsize=(9, 5.2), layout="constrained")
     axes, count, colour = figure.subplots(), len(scores), charts.COLOURS[0]
     axes.set(xlabel="Games played in training", ylabel="Score", xlim=(0, max(count, 1) * 1.02))
     axes.set_title(f"{title}: {count:,} games in {results.step:,} steps")
@@ -84,7 +83,7 @@ def draw(
         [count], [results.mean], "D", ms=7, color=charts.COLOURS[1], clip_on=False, label=label
     )
     handles += [*charts.draw_baselines([axes], results.baselines), *map(charts.remark, remarks)]
-    figure.legend(handles=handles, loc="lower center", ncols=2)
+    figure.legend(handles=handles, loc="outside lower center", ncols=2)
     return figure
 
 

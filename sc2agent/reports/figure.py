@@ -66,11 +66,12 @@ def _shorten(text: str) -> str:
 
 
 def _draw_curves(figure: SubFigure, game: Game, tracers: dict[str, Tracer]) -> None:
-    rows = figure.subplots(len(tracers), len(AXES), sharex="col", sharey="row", squeeze=False)
+    columns = AXES if any(run.clock for run in game.runs) else AXES[:1]
+    rows = figure.subplots(len(tracers), len(columns), sharex="col", sharey="row", squeeze=False)
     notes: dict[str, Line2D] = {}
     for panels, (kind, tracer) in zip(rows, tracers.items(), strict=True):
         bands: list[tuple[Axes, Curve, str]] = []
-        for axes, axis in zip(panels, AXES, strict=True):
+        for axes, axis in zip(panels, columns, strict=True):
             axes.set_title(f"{kind} score by {axis.replace('seconds', 'time')}")
             for index, variant in enumerate(game.variants):
                 mean = tracer(variant.counted, axis)
@@ -91,7 +92,7 @@ def _draw_curves(figure: SubFigure, game: Game, tracers: dict[str, Tracer]) -> N
             name = str(line.get_label()).partition(":")[0]
             if name not in notes or line.axes:  # It may be off only one of the charts.
                 notes[name] = line
-    for axes, axis in zip(rows[-1], AXES, strict=True):
+    for axes, axis in zip(rows[-1], columns, strict=True):
         axes.set_xlabel(_X_LABELS[axis])
         axes.set_xlim(left=0)
     charts.count_along_x(rows[-1, 0])
@@ -102,8 +103,8 @@ def _draw_curves(figure: SubFigure, game: Game, tracers: dict[str, Tracer]) -> N
         for index, variant in enumerate(game.variants)
     ]
     # Blanks keep the variants in one column, and the notes in the other.
-    columns = zip_longest(handles, notes.values(), fillvalue=charts.remark(" "))
-    entries = [entry for column in zip(*columns, strict=True) for entry in column]
+    pairs = zip_longest(handles, notes.values(), fillvalue=charts.remark(" "))
+    entries = [entry for column in zip(*pairs, strict=True) for entry in column]
     figure.legend(handles=entries, loc="outside lower center", ncols=2, fontsize=9)
 
 

@@ -77,8 +77,13 @@ class Story:
         self._facings |= {a: cast[b].place - cast[a].place for a, b in self.shots}
 
     def facing(self, unit: Unit) -> complex:
-        """Until it has moved or shot, the player's unit faces east and any other west."""
-        return self._facings.get(unit.tag) or (1 if unit.side == SELF else -1)
+        """Until it has moved or shot, it faces east or west, whichever is towards the others."""
+        if way := self._facings.get(unit.tag):
+            return way
+        offsets = (
+            each.place.real - unit.place.real for each in self.now.units if each.side != unit.side
+        )
+        return -1 if sum(offsets) < 0 else 1
 
     def units_at(self, share: float) -> list[Unit]:
         """That share of the way from the earlier sight to this one."""
