@@ -9,7 +9,7 @@ from typing import Any
 import sc2agent.starcraft  # noqa: F401
 
 _HOMES = {
-    "api": "load report train",
+    "api": "check export load report train",
     "agent.agent": "Agent",
     "agent.bases": "Env Space",
     "agent.callbacks": "Callback CallbackList History",
@@ -23,6 +23,7 @@ _HOMES = {
     "agent.util": "clone_model clone_optimizer get_object_config huber_loss mean_q",
     "core.errors": "RunError UsageError",
     "core.processor": "BatchProcessor Processor",
+    "experiment.live_curve": "LiveCurve",
     "learning.policies": "BoltzmannGumbelQPolicy BoltzmannQPolicy EpsGreedyQPolicy "
     "GreedyQPolicy LinearAnnealedPolicy MaxBoltzmannQPolicy Policy",
     "models.builders": "cnn cnn_lstm dense",

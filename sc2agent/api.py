@@ -1,4 +1,4 @@
-"""`sc2agent.train`, `load` and `report`. The command line calls these."""
+"""`sc2agent.check`, `train`, `load`, `export` and `report`. The command line calls these."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sc2agent.experiment import flagfiles, layering
+from sc2agent.core.errors import UsageError
+from sc2agent.experiment import checking, exporting, flagfiles, layering, pretrained
 from sc2agent.experiment.environments import GameMaker, make_games
 from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.launch import launch, resolve
@@ -15,6 +16,14 @@ from sc2agent.experiment.player import Player
 
 type AnyPath = str | PathLike[str]
 _OF_THE_COMMAND = ("run_dir", "preset", "ray_address")
+
+
+def check(*, seconds: float = checking.SECONDS, **settings: Any) -> checking.Checkup:
+    """Examines a game. Print the result, or read its `is_sound` and `findings`."""
+    if others := [name for name in settings if name not in checking.SETTINGS]:
+        raise UsageError(f"A check takes {', '.join(checking.SETTINGS)}, and not {others[0]}.")
+    resolved, _ = layering.new_settings({}, layering.from_keywords(settings))
+    return checking.check(resolved, seconds)
 
 
 def train(
@@ -40,12 +49,14 @@ def train(
     filed = {line.name: line.value for line in lines if line.name in _OF_THE_COMMAND}
     run_dir, ray_address = run_dir or filed.get("run_dir"), ray_address or filed.get("ray_address")
     folder = RunFolder(run_dir) if run_dir else None
-    resolved, is_new = resolve(
-        folder,
-        layering.preset(preset or filed.get("preset")),
+    named = layering.preset(preset or filed.get("preset"))
+    given = (
         layering.parse(line for line in lines if line.name not in _OF_THE_COMMAND),
         layering.from_keywords(settings),
     )
+    if not (folder and folder.holds_a_run()):
+        named = pretrained.beneath(named, *given)
+    resolved, is_new = resolve(folder, named, *given)
     if dry_run:
         return resolved
     with _game_maker(ray_address) as make:
@@ -56,6 +67,17 @@ def load(run_dir: AnyPath | None = None, *, agent: str | None = None, **settings
     """A run's best agent; or, for `env`, the one that ships, or `agent="random"` or "scripted"."""
     agent = agent or (None if run_dir else "pretrained")
     return Player(run_dir, agent, layering.from_keywords(settings))
+
+
+def export(
+    run_dir: AnyPath | None = None,
+    *,
+    out: AnyPath,
+    compared_steps: int = exporting.COMPARED_STEPS,
+    **settings: Any,
+) -> str:
+    """Writes the agent that `load` would give as an ONNX file. Returns how to play that."""
+    return exporting.export(load(run_dir, **settings), out, compared_steps)
 
 
 def report(*run_dirs: AnyPath, out: AnyPath = "report.html") -> None:

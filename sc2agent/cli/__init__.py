@@ -8,11 +8,13 @@ from importlib import import_module
 from sc2agent.core.errors import RunError, UsageError, suggestion
 
 COMMANDS = {
+    "check": "Examine a game for what would keep an agent from learning it",
     "train": "Train an agent, or continue a run",
     "test": "Score a run's best agent, or a baseline, on fresh episodes",
     "watch": "Show an agent and what it thinks, in a window or as a GIF or MP4",
     "report": "Compare runs in one HTML page, with PNG and CSV",
-    "sweep": "Train variants by seeds on Ray, then report",
+    "sweep": "Train variants by seeds on Ray, or search for good settings, then report",
+    "export": "Write an agent as one ONNX file, which plays without Keras",
     "play": "Play an arcade game by keyboard",
     "list": "Show the games, models and presets",
     "doctor": "Check the installation, and look for StarCraft II",

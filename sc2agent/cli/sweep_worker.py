@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from sc2agent.cluster.storage import check_seen_here
 from sc2agent.core import files
-from sc2agent.experiment import framework
+from sc2agent.experiment import framework, pretrained
 from sc2agent.experiment.environments import make_games
 from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.launch import launch
+from sc2agent.experiment.run import Run as Finished
 from sc2agent.experiment.settings import Settings
 
 _SECONDS_FOR_LOST_WORKER = 60
@@ -40,11 +41,12 @@ def rehearse(run: Run) -> None:
     from sc2agent.experiment.build import agent_to_train
 
     with closing(make_games(run.settings, run.settings.num_envs)) as games:
-        agent_to_train(run.settings, games, run.folder)
+        shipped = pretrained.agent_file(run.settings, games, run.folder)
+        agent_to_train(run.settings, games, run.folder, shipped)
 
 
-def perform(run: Run) -> str:
-    """Trains or continues, as `train` does. Returns a sentence on how it went."""
+def perform(run: Run) -> Finished:
+    """Trains or continues, as `train` does."""
     check_seen_here(run.mark)  # The machine may have joined since the sweep began.
     folder = run.folder
     _wait_until_free(folder)
@@ -60,7 +62,7 @@ def perform(run: Run) -> str:
         try:
             ended = launch(run.settings, folder, not folder.holds_a_run(), time.time())
             print(ended.summary())
-            return str(ended)
+            return ended
         except Exception:
             traceback.print_exc()
             raise

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from sc2agent.core.errors import UsageError, check_count, suggestion
-from sc2agent.experiment import layering
+from sc2agent.experiment import layering, pretrained
 from sc2agent.experiment.flagfiles import Assignment
 from sc2agent.experiment.launch import check_replay
 from sc2agent.experiment.layering import Changes
@@ -36,7 +36,7 @@ def list_variants(vary: list[str], preset: str, given: Changes, nb_seeds: int) -
     """Every combination of the varied values. Each is layered as `train` would layer it alone."""
     axes: dict[str, list[Assignment]] = {}
     nb_runs = nb_seeds
-    for values in map(_values, vary):
+    for values in map(read_values, vary):
         if axes.setdefault(values[0].target, values) is not values:
             raise UsageError(
                 f"--vary={values[0].target} is given twice. List all of its values in one."
@@ -45,7 +45,7 @@ def list_variants(vary: list[str], preset: str, given: Changes, nb_seeds: int) -
     if nb_runs > MOST_RUNS:
         raise UsageError(f"That is {nb_runs:,} runs, and a sweep takes {MOST_RUNS:,}. Vary less.")
     combinations = itertools.product(*(axes[target] for target in sorted(axes)))
-    variants = [_variant(preset, given, list(chosen)) for chosen in combinations]
+    variants = [variant_of(preset, given, list(chosen)) for chosen in combinations]
     # Letter case is no difference on some file systems.
     for _, alike in itertools.groupby(sorted(each.name.lower() for each in variants)):
         if len(names := list(alike)) > 1:
@@ -53,7 +53,7 @@ def list_variants(vary: list[str], preset: str, given: Changes, nb_seeds: int) -
     return variants
 
 
-def _values(vary: str) -> list[Assignment]:
+def read_values(vary: str) -> list[Assignment]:
     name, equals, text = vary.partition("=")
     name, prefix = name.strip().lstrip("-").replace("-", "_"), ""
     if name == "seed":
@@ -76,10 +76,11 @@ def _values(vary: str) -> list[Assignment]:
     return [Assignment(name, prefix + value.removeprefix(prefix)) for value in values]
 
 
-def _variant(preset: str, given: Changes, chosen: list[Assignment]) -> Variant:
+def variant_of(preset: str, given: Changes, chosen: list[Assignment]) -> Variant:
     presets = [preset, *(each.value for each in chosen if each.name == "preset")]
     varied = layering.parse(each for each in chosen if each.name != "preset")
-    settings, notes = layering.new_settings(layering.preset(presets[-1]), given, varied)
+    named = pretrained.beneath(layering.preset(presets[-1]), given, varied)
+    settings, notes = layering.new_settings(named, given, varied)
     name = _safe("+".join(_describe(each, settings) for each in chosen))
     try:
         check_replay(settings)

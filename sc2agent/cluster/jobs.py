@@ -45,7 +45,11 @@ class Jobs:
     def __init__(self, function: Callable[[Any], Any], jobs: Sequence[Any], cpus: int) -> None:
         env = _SHARING | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         task = _perform.options(num_cpus=cpus)
-        self._open = {task.remote(function, job, Path.cwd(), env): job for job in jobs}
+        self._start = lambda job: task.remote(function, job, Path.cwd(), env)
+        self._open = {self._start(job): job for job in jobs}
+
+    def add(self, job: Any) -> None:
+        self._open[self._start(job)] = job
 
     @property
     def unfinished(self) -> list[Any]:

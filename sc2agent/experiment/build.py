@@ -41,13 +41,20 @@ from sc2agent.replay.samplers import PrioritizedSampler
 _SAMPLES, _MOST_SAMPLED_NUMBERS, _MOST_SAMPLING_SECONDS = 256, 1e7, 2
 
 
-def agent_to_train(settings: Settings, games: GameBatch, folder: RunFolder | None = None) -> Agent:
-    """A compiled agent. One that continues has its stored layers, whatever the builders become."""
-    agent, is_new = None, not folder or folder.saved_step() is None
+def agent_to_train(
+    settings: Settings,
+    games: GameBatch,
+    folder: RunFolder | None = None,
+    shipped: Path | None = None,
+) -> Agent:
+    """A compiled agent. One that continues, or starts from a `shipped` file, has the stored layers,
+    whatever the builders become."""
+    agent = stored_agent(settings, games, shipped, may_rebuild=False) if shipped else None
+    is_new = not folder or folder.saved_step() is None
     for path in (folder.latest, folder.best) if folder and not is_new else ():
         with suppress(UsageError):
             agent = agent or stored_agent(settings, games, path, may_rebuild=True)
-    source = _initial_weights(settings) if is_new else None
+    source = shipped or (_initial_weights(settings) if is_new else None)
     has_note = source is not None and source.suffix == ".keras"
     agent = agent or new_agent(settings, games, source if has_note else None)
     agent.step = 0  # The checkpoint has the step that counts.

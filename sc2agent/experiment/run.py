@@ -28,6 +28,8 @@ class Run:
     """Of the best agent, on episodes that played no part in picking it."""
     picture: Path | None
     """None if it could not be drawn."""
+    verdict: str = ""
+    """If the best agent is no better than random play: that, and the likely cause."""
 
     def __fspath__(self) -> str:
         return str(self.run_dir)
@@ -50,6 +52,7 @@ class Run:
             f"Best agent on {self.title}: step {self.best_step:,}. It scored "
             f"{self.best_score:,.2f} in evaluation, and {mean} on {len(self.fresh.scores)} fresh "
             f"episodes{limit and f' {limit}'}.",
+            *self.verdict.splitlines(),
             f"The run is in {self.run_dir}{picture}. Next:",
             f"  {command('watch', settings, self.run_dir)}",
             f"  {command('test', settings, self.run_dir)}",

@@ -1,5 +1,6 @@
 """One training run in a claimed folder: act, evaluate, keep the best, save."""
 
+import math
 import sys
 import time
 from collections.abc import Sequence
@@ -7,13 +8,17 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sc2agent.agent.checkpoints import Saver
 from sc2agent.agent.curves import ClockTable, EpisodeTable, TensorBoardLogger
+from sc2agent.agent.loggers import MetricWindow
 from sc2agent.core import files
+from sc2agent.core.errors import UsageError
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.seeds import Purpose
 from sc2agent.core.signals import HeldSignals
-from sc2agent.experiment import agent_files, build, results
+from sc2agent.experiment import agent_files, build, diagnosis, pretrained, results
 from sc2agent.experiment.comparability import game_title
 from sc2agent.experiment.display import ProgressDisplay
 from sc2agent.experiment.environments import GameMaker, engine_of, title_of
@@ -27,6 +32,7 @@ from sc2agent.experiment.scoring import BY_THE_CLOCK, Scores, games_for_scoring,
 from sc2agent.experiment.scripted import ScriptedScore
 from sc2agent.experiment.setting_flags import fixed_flags
 from sc2agent.experiment.settings import Settings
+from sc2agent.experiment.tables import read_series
 
 
 class Training:
@@ -46,7 +52,8 @@ class Training:
         count = games_for_scoring(settings, settings.eval_episodes)
         self.evaluation_games = stack.enter_context(closing(make_games(settings, count)))
         self.script = stack.enter_context(closing(ScriptedScore(settings, self._earlier_script())))
-        self.agent = agent = build.agent_to_train(settings, self.evaluation_games, folder)
+        shipped = pretrained.agent_file(settings, self.evaluation_games, folder)
+        self.agent = agent = build.agent_to_train(settings, self.evaluation_games, folder, shipped)
 
         engine, title = engine_of(games), title_of(settings, games)
         tag = engine if games.engine_label else ""
@@ -69,10 +76,13 @@ class Training:
         )  # fmt: skip
         self.best = agent_files.Note()
         self._latest_step: int | None = None
+        self._metrics: dict[str, float] = {}
+        """Of the updates before the latest evaluation that followed any."""
 
     def run(self) -> Run:
         """Trains or continues until a limit is reached. However it ends, the work is saved."""
         self._restore()
+        self._window = MetricWindow(self.agent)
         with self.signals:
             try:
                 reached = self._train()
@@ -99,6 +109,9 @@ class Training:
                         break
                     if self.saver.is_due():
                         self._save()
+                    if self.settings.initial_weights and not self.evaluator.last_step:
+                        self._evaluate(limits.end_of_training)  # The start is the one to beat.
+                        continue
                     self.signals.obey()
                     self.display.update()
                 step = self.loop.tick()
@@ -109,6 +122,7 @@ class Training:
 
     def _evaluate(self, until: float) -> None:
         self.agent.check_sound()
+        self._metrics |= {k: v for k, v in self._window.read().items() if not math.isnan(v)}
         self._save_latest()  # First, since a game may take the whole process down.
         scores, random = self.evaluator.evaluate(self.agent, until), self.evaluator.random
         # Episodes that the clock cut short are no match for whole ones.
@@ -169,8 +183,23 @@ class Training:
         return Run(
             folder.path, self.settings, title_of(self.settings, self.games), agent.step,
             agent.learner.nb_updates, reached, self.best.step, self.best.score or 0.0, fresh,
-            picture,
+            picture, self._verdict(fresh),
         )  # fmt: skip
+
+    def _verdict(self, fresh: Scores) -> str:
+        agent, random = self.agent, self.evaluator.random
+        if not random or not diagnosis.has_failed(fresh, random, self.settings):
+            return ""
+        scores = returns = np.empty(0)
+        with suppress(UsageError):  # The run is whole even if its table was spoilt.
+            scores, returns = (
+                read_series(self.folder.episodes, c).values for c in ("score", "return")
+            )
+        policy = dict(zip(agent.policy.metrics_names, agent.policy.metrics, strict=True))
+        return diagnosis.verdict(fresh, random, diagnosis.Evidence(
+            self.settings, agent.step, agent.learner.nb_updates, scores, returns,
+            self._metrics | policy, self.evaluator.dominant,
+        ))  # fmt: skip
 
     def _earlier_script(self) -> Baseline | None:
         with suppress(files.DamagedFile):
