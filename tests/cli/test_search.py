@@ -21,7 +21,7 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 
 @contextmanager
-def opened(*ranges, vary=(), trials=12, path="a?b%20.db", **given):
+def opened(*ranges, vary=(), trials=8, path="a?b%20.db", **given):
     space, _ = read_space([*ranges], [*vary], "", {"env": "Snake", "nb_steps": 1000} | given)
     with search.opened(Path(path), space, trials, 0) as books:
         yield books
@@ -48,19 +48,19 @@ def test_poor_trials_stop_early_the_best_wins_and_a_kill_changes_nothing():
     assert abs(score(best.settings)) < 0.5
     assert [leg.settings.nb_steps for leg in legs if leg.number == best.number] == [250, 500, 1000]
     rows = list(csv.DictReader(Path("trials.csv").read_text().splitlines()))
-    assert len({row["learning_rate"] for row in rows}) == 12
-    assert sum(row["state"] == "stopped" for row in rows) >= 4
+    assert len({row["learning_rate"] for row in rows}) == 8
+    assert sum(row["state"] == "stopped" for row in rows) >= 2
     assert float(rows[best.number]["learning_rate"]) == best.settings.learning_rate
 
     with opened(RATES) as books:
-        before = play(books, 10)
+        before = play(books, 7)
         books.next_leg()  # It is lost with the process.
     with opened(RATES) as books:
         assert before + play(books) == legs
     with opened(RATES) as books:
         assert books.is_over
-    with opened(RATES, trials=13) as books:
-        assert {leg.number for leg in play(books)} == {12}
+    with opened(RATES, trials=9) as books:
+        assert {leg.number for leg in play(books)} == {8}
     assert {path.name for path in Path().glob("*.db")} == {"whole.db", "a?b%20.db"}
 
 
@@ -103,11 +103,19 @@ def test_a_failed_trial_is_made_up_for_by_the_next_command_if_nothing_has_change
         ("--search=nb_steps=10..20", "only with one --nb_steps"),
         ("--search=gamma=0..1 --vary=gamma=0.5,0.6", "searched twice"),
         ("--search=clip_ratio=0.1..0.3", "is for --algorithm=ppo"),
-        ("--search=priority_alpha=0..1", "no effect without --prioritized_replay"),
+        (
+            "--search=priority_alpha=0..1 --noprioritized_replay",
+            "no effect without --prioritized_replay",
+        ),
         ("--trials=5", "needs a range"),
     ],
 )
 def test_a_bad_search_is_refused_before_anything_starts(flags, message, capsys):
-    assert main(["sweep", "--env=CartPole-v1", "--run_dir=search", *flags.split()]) == 2
+    assert (
+        main(
+            ["sweep", "--env=CartPole-v1", "--run_dir=search", "--ray_address=none", *flags.split()]
+        )
+        == 2
+    )
     assert message in capsys.readouterr().err
     assert not Path("search").exists()

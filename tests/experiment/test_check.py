@@ -144,11 +144,13 @@ def test_a_slow_game_is_named_with_where_its_time_goes(culprit, monkeypatch):
     late = [0.0]
     monkeypatch.setattr(time, "perf_counter", lambda real=time.perf_counter: real() + late[0])
 
-    def slowly(self, *given, **named):
-        late[0] += 0.1
-        return getattr(Corridor, culprit)(self, *given, **named)
+    part = {"step": "stride", "reset": "start"}[culprit]
 
-    (found,) = check(**{culprit: slowly}).problems
+    def slowly(self, *given):
+        late[0] += 0.1
+        return getattr(Corridor, part)(self, *given)
+
+    (found,) = check(**{part: slowly}).problems
     assert f"most of it in {culprit}" in found.what
 
 

@@ -15,6 +15,7 @@ from sc2agent.processors.pixels import PixelProcessor
 # Pillow works in fixed point, and its rounding decides the last bit of a pixel.
 _LUMA, _LUMA_ONE = (19595, 38470, 7471), 1 << 16
 _RESIZE_ONE = 1 << 22
+_PROBES = 16
 
 
 def prepared(observations: Tree, space: Any, packing: Any) -> Tree:
@@ -54,7 +55,17 @@ def _shrunk(pictures: Any, shrinker: PixelProcessor) -> Any:
         pictures = pictures[..., 0]
     if shrinker.grey and len(pictures.shape) == 4:
         pictures = _rounded(tf.reduce_sum(pictures * _LUMA, axis=-1), _LUMA_ONE)
-    return _box_filtered(_box_filtered(pictures, 2, shrinker.width), 1, shrinker.height)
+    passes = [(2, shrinker.width), (1, shrinker.height)]
+    for axis, size in passes if _narrows_first(*pictures.shape[1:3], shrinker) else passes[::-1]:
+        pictures = _box_filtered(pictures, axis, size)
+    return pictures
+
+
+def _narrows_first(height: int, width: int, shrinker: PixelProcessor) -> bool:
+    """Pillow rounds after each axis, and picks their order by the sizes. Noise shows which."""
+    noise = np.random.default_rng(0).integers(256, size=(_PROBES, height, width), dtype=np.uint8)
+    narrowed = PixelProcessor((height, shrinker.width)).process_observations(noise)
+    return np.array_equal(*map(shrinker.process_observations, (noise, narrowed)))
 
 
 def _box_filtered(pictures: Any, axis: int, size: int) -> Any:
