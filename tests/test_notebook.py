@@ -54,9 +54,9 @@ def test_it_trains_draws_plays_a_clip_and_continues_after_a_stop(tmp_path, monke
         return figure
 
     def stopping(self):
-        self._due = 0 if self.model.step == 50 else math.inf
+        self._due = 0 if self.model.step == 50 and len(drawn) == 1 else math.inf
         on_progress(self)
-        if self.model.step == 100:
+        if self.model.step == 100 and drawn[-1][0] == 50:
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(sc2agent.LiveCurve, "draw", counting)

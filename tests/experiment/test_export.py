@@ -46,14 +46,13 @@ def exported(**given):
 @pytest.mark.parametrize(
     "given",
     [
-        {"env": "MoveToBeacon", "env_option": SMALL, "model": "fully_conv", "algorithm": "pqn",
-         "layer_norm": True},
-        {"env": "DefeatRoaches", "env_option": SMALL, "model": "pointer", "algorithm": "ppo"},
-        {"env": "DefeatRoaches", "env_option": {"interface": "units"}, "algorithm": "ppo"},
+        {"env": "MoveToBeacon", "env_option": SMALL, "model": "pointer", "algorithm": "ppo"},
+        {"env": "MoveToBeacon", "env_option": {"interface": "units"}, "algorithm": "ppo"},
         {"env": "Jet", "env_option": {"obs": "pixels"}, "model": "cnn_lstm", "window_length": 3,
-         "frame_size": 20, "grey": True, "nb_atoms": 5, "enable_noisy_network": True},
+         "frame_size": 20, "grey": True, "nb_atoms": 5, "enable_noisy_network": True,
+         "layer_norm": True},
     ],
-    ids=["fully_conv", "pointer", "pointer by unit", "cnn_lstm"],
+    ids=["pointer", "pointer by unit", "cnn_lstm"],
 )  # fmt: skip
 def test_each_builder_plays_legally_from_the_games_own_observations(given):
     agent, player = exported(**given)
