@@ -2,15 +2,21 @@
 
 import csv
 import math
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+import sc2agent
 from sc2agent.cli import main
 from sc2agent.cli.ranges import read_space
+from sc2agent.cli.sweep_runs import Workers
 from sc2agent.core.errors import UsageError
-from sc2agent.experiment import search
+from sc2agent.experiment import results, search
+from sc2agent.experiment.folder import RunFolder
+from sc2agent.experiment.launch import launch
+from sc2agent.experiment.layering import stored_settings
 
 RATES = "learning_rate=1e-5..1e-1"
 
@@ -119,3 +125,30 @@ def test_a_bad_search_is_refused_before_anything_starts(flags, message, capsys):
     )
     assert message in capsys.readouterr().err
     assert not Path("search").exists()
+
+
+def test_the_command_scores_its_winner_on_fresh_seeds_and_writes_its_flags(monkeypatch, capsys):
+    """It trains here, in place of on Ray, which tests/cluster covers."""
+
+    def performing(self, next_run, at_once=0):
+        while named := next_run():
+            folder = RunFolder(Path("search", named[0]))
+            yield named[0], launch(named[1], folder, not folder.holds_a_run(), time.time())
+
+    monkeypatch.setattr(Workers, "performing", performing)
+    monkeypatch.setattr(Workers, "rehearse", lambda *_: None)
+    monkeypatch.setattr("sc2agent.experiment.train._draw", lambda *_: None)
+    monkeypatch.setattr("sc2agent.experiment.train.log_clip", lambda *_: None)
+    command = (
+        f"sweep --env=CartPole-v1 --search={RATES} --trials=1 --seeds=1 --run_dir=search "
+        "--nb_steps=40 --num_envs=1 --hidden_units=4 --eval_episodes=1 --memory_limit=100"
+    ).split()
+    assert main(command) == 0
+    assert "after 10 steps: goes on" in capsys.readouterr().out
+    fresh = RunFolder("search/trial-000/seed-1")
+    best = sc2agent.train(flagfile="search/best.cfg", seed=1, dry_run=True)
+    assert (best, best.nb_steps) == (stored_settings(fresh), 40)
+    assert Path("search/report.html").is_file()
+    monkeypatch.setattr(Workers, "performing", None)
+    assert main(command) == 0
+    assert f"On fresh seeds they score {results.read(fresh).mean:.2f}" in capsys.readouterr().out

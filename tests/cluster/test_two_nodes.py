@@ -201,15 +201,3 @@ def test_a_folder_that_the_workers_do_not_share_is_refused(cluster, tmp_path, ca
     assert status == 2
     assert "does not share" in capsys.readouterr().err
     assert not list(Path("sweep").glob("seed-*"))
-
-
-def test_a_search_scores_its_winner_on_fresh_seeds_and_writes_its_flags(cluster, tiny, capsys):
-    search = ["sweep", *SNAKE, *tiny, "--search=learning_rate=1e-4..1e-2", "--trials=1"]
-    search += ["--seeds=1", "--run_dir=search"]
-    assert main([*search, f"--ray_address={cluster.address}"]) == 0
-    assert "after 76 steps: goes on" in capsys.readouterr().out
-    assert main([*search, "--ray_address=nothing is left to train"]) == 0
-    assert "On fresh seeds they score" in capsys.readouterr().out
-    assert Path("search/report.html").is_file()
-    assert main(["train", "--flagfile=search/best.cfg", "--seed=1", "--run_dir=twin"]) == 0
-    assert fingerprint(Path("search/trial-000/seed-1")) == fingerprint(Path("twin"))
