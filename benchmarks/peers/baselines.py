@@ -9,76 +9,49 @@ from gymnasium import spaces
 from plan import ENDLESS, Job
 from playing import repeat_step
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
 
 from sc2agent.core.from_gymnasium import LockstepGames
+from sc2agent.core.game_batch import Actions, Flags, GameBatch, Outcome
 from sc2agent.experiment.environments import make_games
 from sc2agent.experiment.settings import Settings
+from sc2agent.sb3 import BatchVecEnv
 
 DEFAULT_HIDDEN_UNITS = (128, 128)  # of our dense builder
 
 
-class BatchVecEnv(VecEnv):
-    """The batch that we train on, stepped in one call. Grey frames stack channels first."""
+class AsTrained(GameBatch):
+    """With our action repetition, reward scale and window. Frames stack channels first."""
 
     def __init__(self, settings: Settings) -> None:
         self._games = games = make_games(settings, settings.num_envs)
         assert not isinstance(games, LockstepGames), "Games must restart when they are told to."
-        if limit := settings.nb_max_episode_steps * settings.action_repetition:
-            games.max_episode_steps = min(limit, games.max_episode_steps or limit)
+        super().__init__(games.num_games, settings.nb_max_episode_steps or None)
         self._repetition, self._scale = settings.action_repetition, settings.reward_scale
-        self._all = np.ones(games.num_games, bool)
-        self._no_news: list[dict[str, Any]] = [{}] * games.num_games
-        space: Any = games.observation_space
+        self.observation_space, self.action_space = games.observation_space, games.action_space
         self._frames: Any = None
         if settings.window_length > 1:
-            space = spaces.Box(0, 255, (settings.window_length, *space.shape[:2]), np.uint8)
-            self._frames = np.zeros((games.num_games, *space.shape), np.uint8)
-        super().__init__(games.num_games, space, games.action_space)
+            shape = settings.window_length, *games.observation_space.shape[:2]
+            self.observation_space = spaces.Box(0, 255, shape, np.uint8)
+            self._frames = np.zeros((games.num_games, *shape), np.uint8)
 
-    def reset(self) -> Any:
-        self._games.reset(self._all, self._seeds)
-        self._reset_seeds()
-        return self._observe(self._all)
-
-    def step_async(self, actions: Any) -> None:
-        self._actions = np.asarray(actions, np.int64)
-
-    def step_wait(self) -> Any:
-        outcome = repeat_step(self._games, self._actions, self._all, self._repetition)
-        ended, infos = outcome.terminated | outcome.truncated, self._no_news
-        # Only an episode that was cut short is bootstrapped from its last observation.
-        if outcome.truncated.any():
-            last, infos = self._window(), infos.copy()
-            for game in (outcome.truncated & ~outcome.terminated).nonzero()[0]:
-                infos[game] = {"TimeLimit.truncated": True, "terminal_observation": last[game]}
-        if ended.any():
-            self._games.reset(ended)
-        return self._observe(ended), outcome.reward * self._scale, ended, infos
-
-    def _window(self) -> Any:
-        seen = self._games.observe()
-        if self._frames is None:
-            return seen
-        return np.concatenate([self._frames[:, 1:], seen.reshape(self._frames[:, :1].shape)], 1)
-
-    def _observe(self, begun: Any) -> Any:
-        window = self._window()
+    def _reset(self, which: Flags, seeds: Any) -> None:
+        self._games.reset(which, seeds)
         if self._frames is not None:
-            window[begun, :-1] = 0
-            self._frames = window
-        return window
+            self._frames = self._frames.copy()  # The learner may still hold the old ones.
+            self._frames[which, :-1] = 0
+            self._frames[which, -1:] = self._newest()[which]
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self._games, attr_name, None)] * self.num_envs
+    def _step(self, actions: Actions, active: Flags) -> Outcome:
+        outcome = repeat_step(self._games, actions, active, self._repetition)
+        if self._frames is not None:
+            self._frames = np.concatenate([self._frames[:, 1:], self._newest()], 1)
+        return outcome._replace(reward=outcome.reward * self._scale)
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False] * self.num_envs
+    def _newest(self) -> Any:
+        return self._games.observe().reshape(self._frames[:, :1].shape)
 
-    def set_attr(self, *arguments: Any, **options: Any) -> Any:
-        raise NotImplementedError("The games are one batch, and no objects of their own.")
-
-    env_method = set_attr
+    def observe(self) -> Any:
+        return self._games.observe() if self._frames is None else self._frames
 
     def close(self) -> None:
         self._games.close()
@@ -98,7 +71,7 @@ def dqn_arguments(job: Job) -> dict[str, Any]:
     by_epsilon = settings.policy == "eps_greedy" and not settings.enable_noisy_network
     epsilon = settings if by_epsilon else Settings()
     return {
-        "env": BatchVecEnv(settings),
+        "env": BatchVecEnv(AsTrained(settings)),
         "buffer_size": settings.memory_limit,
         "learning_starts": settings.nb_steps_warmup,
         "batch_size": settings.batch_size,

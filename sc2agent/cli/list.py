@@ -7,6 +7,8 @@ from absl import flags
 from arcade_envs import GAMES
 from sc2agent.experiment import flagfiles
 from sc2agent.experiment.recipes import preset_files
+from sc2agent.starcraft.map_files import EXAMPLE_FILES, read_map_file
+from sc2agent.starcraft.map_format import read_summary
 from sc2agent.starcraft.minigames import MINIGAMES
 
 _MODELS = {
@@ -27,6 +29,10 @@ def run(arguments: list[str]) -> int:
     }
     _show(
         "StarCraft II minigames (--env)", {name: game.summary for name, game in MINIGAMES.items()}
+    )
+    _show(
+        "Examples of maps of your own (--env, or a base in your FILE.toml)",
+        {name: read_summary(read_map_file(name)) for name in EXAMPLE_FILES},
     )
     _show("Arcade games (--env)", {name: game.summary for name, game in GAMES.items()})
     _show("Models (--model)", _MODELS)

@@ -16,10 +16,12 @@ from absl import flags
 from sc2agent.core.errors import UsageError
 from sc2agent.core.optional import require
 from sc2agent.experiment import flagfiles
+from sc2agent.starcraft.custom import minigame_from
 from sc2agent.starcraft.game import repair
 from sc2agent.starcraft.game.install import find_install
+from sc2agent.starcraft.map_files import read_map_file
 
-_USAGE = "sc2agent pysc2 [--engine=sim|pysc2] -- MODULE_OR_SCRIPT [ITS ARGUMENTS]"
+_USAGE = "sc2agent pysc2 [--engine=sim|pysc2] [--env=FILE.toml] -- MODULE_OR_SCRIPT [ITS ARGUMENTS]"
 
 
 def run(arguments: list[str]) -> int:
@@ -32,6 +34,8 @@ def run(arguments: list[str]) -> int:
         "then a module or a script with its arguments.",
         flag_values=flag_values,
     )
+    text = "A map's TOML file, for --engine=sim. The program knows NAME.toml as the map NAME."
+    maps = flags.DEFINE_multi_string("env", [], text, flag_values)
     if "--" not in arguments and not all(word.startswith("-") for word in arguments):
         raise UsageError(f"Put -- before the program: {_USAGE}")
     split = arguments.index("--") if "--" in arguments else len(arguments)
@@ -41,20 +45,30 @@ def run(arguments: list[str]) -> int:
         raise UsageError(f"Name the program to run: {_USAGE}")
     require("pysc2", "This command")
     is_script = _locate(command[0])
+    files = [read_map_file(name) for name in maps.value or ()]
+    for file in files:
+        minigame_from(file)
+        if engine.value != "sim":
+            raise UsageError(f"The real game cannot play {file}. Add --engine=sim.")
 
     # Removed at exit and no sooner, since the program's threads may outlive its main module.
     scratch = Path(tempfile.mkdtemp(prefix="sc2agent-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     if engine.value == "sim":
-        from sc2agent.starcraft.server.stand_in import create_stand_in
+        from sc2agent.starcraft.server.stand_in import add_map, create_stand_in
 
-        os.environ["SC2PATH"] = str(create_stand_in(scratch / "StarCraftII").root)
+        install = create_stand_in(scratch / "StarCraftII")
+        os.environ["SC2PATH"] = str(install.root)
+        for file in files:
+            add_map(install, file)
     if find_install().is_stand_in:
         print(
             "sc2agent: the simulator stands in for StarCraft II. Every score below is its own.",
             file=sys.stderr,
         )
-    _repair_in_child_processes(scratch)
+    names = [file.stem for file in files]
+    repair.register_minigames(names)
+    _repair_in_child_processes(scratch, names)
 
     from pysc2.lib.remote_controller import RequestError  # importable only after the repair
 
@@ -93,9 +107,10 @@ def _locate(program: str) -> bool:
     return False
 
 
-def _repair_in_child_processes(folder: Path) -> None:
+def _repair_in_child_processes(folder: Path, minigames: list[str]) -> None:
     """Python imports `sitecustomize` as it starts, so workers of the program get PySC2 too."""
     source = Path(repair.__file__).read_text()
-    (folder / "sitecustomize.py").write_text(f"{source}\nrepair_pysc2()\n")
+    calls = f"repair_pysc2()\nregister_minigames({minigames!a})"
+    (folder / "sitecustomize.py").write_text(f"{source}\n{calls}\n")
     inherited = os.environ.get("PYTHONPATH")
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), inherited]))

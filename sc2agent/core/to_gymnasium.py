@@ -17,7 +17,7 @@ RENDER_MODES = ["rgb_array"]
 _INTEGERS = (int, np.integer)
 
 
-def _check_render_mode(render_mode: str | None) -> str | None:
+def check_render_mode(render_mode: str | None) -> str | None:
     return render_mode and check_choice("render_mode", render_mode, RENDER_MODES)
 
 
@@ -28,7 +28,7 @@ def _bad_action(action: object, games: GameBatch) -> UsageError:
     return UsageError(f"An action must be {kind} from 0 to {last}, not {action!r}.")
 
 
-def _checked_rows(actions: Any, games: GameBatch) -> Actions:
+def checked_rows(actions: Any, games: GameBatch) -> Actions:
     """An action for each game."""
     actions, shape = np.asarray(actions), (games.num_games, *games.action_space.shape)
     if actions.shape[:1] != shape[:1]:
@@ -55,7 +55,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.games = games
         self.observation_space = games.observation_space
         self.action_space = games.action_space
-        self.render_mode = _check_render_mode(render_mode)
+        self.render_mode = check_render_mode(render_mode)
         self.metadata = self.metadata | {"render_fps": games.render_fps}
         self._all = np.ones(1, bool)
         self._nb_actions = count_actions(games.action_space)
@@ -91,7 +91,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if not self._playing:
             raise UsageError("No episode is under way. Call reset() before step().")
         if self.action_space.shape:
-            return _checked_rows([action], self.games)[0]
+            return checked_rows([action], self.games)[0]
         if not isinstance(action, _INTEGERS):
             array = np.asarray(action)
             if array.size != 1 or array.dtype.kind not in "iub":
@@ -123,7 +123,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = games.action_space
         self.observation_space = batch_space(games.observation_space, self.num_envs)
         self.action_space = batch_space(games.action_space, self.num_envs)
-        self.render_mode = _check_render_mode(render_mode)
+        self.render_mode = check_render_mode(render_mode)
         self.metadata = self.metadata | {"render_fps": games.render_fps}
         self._ended: Flags | None = None
 
@@ -147,7 +147,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._ended is None:
             raise UsageError("No episode is under way. Call reset() before step().")
-        outcome = self.games.step(_checked_rows(actions, self.games), ~self._ended)
+        outcome = self.games.step(checked_rows(actions, self.games), ~self._ended)
         if self._ended.any():
             self.games.reset(self._ended)
         self._ended = outcome.terminated | outcome.truncated

@@ -1,16 +1,18 @@
 """Which settings decide what a score means, and so which scores may be set side by side."""
 
+import hashlib
 import inspect
 import pkgutil
 
 from arcade_envs import GAMES
-from sc2agent.experiment.environments import BUILT_IN_IDS
+from sc2agent.experiment.environments import BUILT_IN_IDS, game_key
 from sc2agent.experiment.settings import Options, Settings
+from sc2agent.starcraft.map_files import MapFile
 
 _ARCADE_VIEW = ("obs", "view", "camera", "lanes", "width", "height", "grey")
 _MINIGAME_INTERFACE = (
     "interface", "screen", "minimap", "step_mul", "actions", "layers", "view", "nb_units",
-    "nb_rows", "orders", "reach",
+    "nb_rows", "orders", "reach", "like",
 )  # fmt: skip
 _ENGINE_LABELS = {
     "sim": "simulator",
@@ -51,5 +53,9 @@ def game_rules(settings: Settings) -> Options:
 def game_title(settings: Settings, engine: str) -> str:
     """Such as "Snake, size=10" or "MoveToBeacon (simulator)". One title, one scale of scores."""
     rules = [f"{name}={value}" for name, value in sorted(game_rules(settings).items())]
+    if isinstance(settings.env, MapFile):  # A file may be edited between two runs.
+        rules.insert(
+            0, f"version {hashlib.sha256(game_key(settings.env).encode()).hexdigest()[:6]}"
+        )
     label = _ENGINE_LABELS[engine]
     return ", ".join([f"{settings.env} ({label})" if label else settings.env, *rules])

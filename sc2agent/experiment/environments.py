@@ -24,13 +24,28 @@ from sc2agent.experiment.imports import import_named
 from sc2agent.experiment.settings import Settings
 from sc2agent.models.task import Task
 from sc2agent.processors.pixels import PixelProcessor
-from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES
+from sc2agent.starcraft.custom import minigame_from
+from sc2agent.starcraft.map_files import EXAMPLE_FILES, MapFile, names_a_map_file, read_map_file
+from sc2agent.starcraft.minigames import CUSTOM, CUSTOM_MAP, MINIGAMES
 
-MINIGAME_IDS = {name: f"sc2/{name}-v0" for name in (*MINIGAMES, CUSTOM_MAP.name)}
-BUILT_IN_IDS = MINIGAME_IDS | {name: game.id for name, game in GAMES.items()}
+CUSTOM_ID = f"sc2/{CUSTOM}-v0"
+
+
+class _Ids(dict[str, str]):
+    """Gymnasium ids by name. Every map's file counts as one of the names."""
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, MapFile) or super().__contains__(name)
+
+    def __getitem__(self, name: str) -> str:
+        return CUSTOM_ID if isinstance(name, MapFile) else super().__getitem__(name)
+
+
+MINIGAME_IDS = _Ids({name: f"sc2/{name}-v0" for name in (*MINIGAMES, CUSTOM_MAP.name)})
+BUILT_IN_IDS = _Ids(MINIGAME_IDS | {name: game.id for name, game in GAMES.items()})
 _GYMNASIUM_ARGUMENTS = {
     "id", "num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "render_mode", "game",
-    "name", "num_games",
+    "name", "num_games", "file",
 }  # fmt: skip
 _BYTES_TO_JUDGE_BY = 50e6
 
@@ -39,7 +54,13 @@ type GameMaker = Callable[[Settings, int], GameBatch]
 
 
 def canonical_name(env: str) -> str:
-    """The short name of a built-in game, however it was spelt; the latest id of a Gymnasium one."""
+    """The short name of a built-in game, however it was spelt; the latest id of a Gymnasium one.
+
+    A map's file is read and checked here. From then on, its name carries its text.
+    """
+    if names_a_map_file(env):
+        minigame_from(file := read_map_file(env))
+        return file
     for name, env_id in BUILT_IN_IDS.items():
         if env.lower() in (name.lower(), env_id.lower()):
             return name
@@ -47,6 +68,16 @@ def canonical_name(env: str) -> str:
         spec for spec in gymnasium.registry.values() if spec.name == env and not spec.namespace
     ]
     return max(versions, key=lambda spec: spec.version or 0).id if versions else env
+
+
+def kin_of(env: str) -> str:
+    """For a map's file, its base or the minigame that is most like it. For others, the game."""
+    return minigame_from(env).kin if isinstance(env, MapFile) else env
+
+
+def game_key(env: str) -> str:
+    """Equal for two names that are one game. A map's comments and spelling are no part of it."""
+    return repr(minigame_from(env).scenario) if isinstance(env, MapFile) else env
 
 
 def runs_on_kernels(settings: Settings) -> bool:
@@ -65,6 +96,8 @@ def make_games(settings: Settings, count: int) -> GameBatch:
     if name in BUILT_IN_IDS:
         if clash := options.keys() & _GYMNASIUM_ARGUMENTS:
             raise UsageError(f"{name} has no option {clash.pop()!r}. Remove that --env_option.")
+        if isinstance(name, MapFile):
+            options["file"] = name
         if not settings.wrapper:
             return as_games(gymnasium.make_vec(BUILT_IN_IDS[name], count, **options))
     return SerialGames(_make_many(lambda: _wrapped(_make_one(name, options), settings), count))
@@ -115,9 +148,10 @@ def _make_one(name: str, options: dict[str, Any]) -> Any:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return gymnasium.make(name, **options)
     except (gymnasium.error.UnregisteredEnv, gymnasium.error.DeprecatedEnv) as error:
+        known = [*BUILT_IN_IDS, *EXAMPLE_FILES, *gymnasium.registry]
         raise UsageError(
-            f"There is no game {name!r}.{suggestion(name, [*BUILT_IN_IDS, *gymnasium.registry])} "
-            "`sc2agent list` shows the built-in ones; any Gymnasium id works too."
+            f"There is no game {name!r}.{suggestion(name, known)} "
+            "`sc2agent list` shows the built-in ones; any Gymnasium id or FILE.toml works too."
         ) from error
     except (
         gymnasium.error.Error,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from absl import flags
 
 from sc2agent.core.errors import UsageError, suggestion
+from sc2agent.starcraft.map_files import SUFFIX
 
 _OPENING_QUOTES = "\"'\u201c\u2018"
 _QUOTED = r""""[^"]*"|'[^']*'|\u201c[^\u201d]*\u201d|\u2018[^\u2019]*\u2019"""
@@ -99,9 +100,11 @@ def _call_absl(flag_values: flags.FlagValues, words: list[Any], origin: str = ""
 
 
 def read_file(path: Path, within: tuple[Path, ...] = ()) -> list[Assignment]:
-    """A file's flags in order. Its own `--flagfile` lines name files from its folder."""
+    """A file's flags in order. It names other flag files, and a map's file, from its folder."""
     assignments = []
     for each in _noting_repeats(read_lines(path)):
+        if each.name == "env" and each.value and each.value.lower().endswith(SUFFIX):
+            each = each._replace(value=str(path.parent / Path(each.value).expanduser()))
         is_file = each.name == "flagfile"
         assignments += _include(each, path.parent, (*within, path.resolve())) if is_file else [each]
     return assignments

@@ -13,6 +13,7 @@ from pathlib import Path
 from sc2agent.core import files
 from sc2agent.core.checkpoints import list_checkpoints, step_of
 from sc2agent.core.errors import UsageError
+from sc2agent.starcraft.map_files import SUFFIX, MapFile
 
 
 class RunFolder:
@@ -34,7 +35,7 @@ class RunFolder:
     @classmethod
     def create_unused(cls, env: str) -> RunFolder:
         """Makes the first free one of runs/ENV-1, runs/ENV-2, ..., even among parallel starts."""
-        stem = re.sub(r"[^\w.-]+", "_", env)
+        stem = re.sub(r"[^\w.-]+", "_", env.removesuffix(SUFFIX))
         Path("runs").mkdir(exist_ok=True)
         for number in itertools.count(1):
             with suppress(FileExistsError):
@@ -42,6 +43,10 @@ class RunFolder:
                 break
         folder._is_ours = True
         return folder
+
+    def map_copy(self, name: str) -> Path:
+        """The run's own copy of a map's file."""
+        return self.path / Path(name).name
 
     def holds_a_run(self) -> bool:
         """False if there is nothing here yet. Anything that is not a run of ours is refused."""
@@ -73,7 +78,7 @@ class RunFolder:
         raise UsageError(f"{self.path} holds no trained agent. Check the path, or train first.")
 
     @contextmanager
-    def claimed(self, flags_text: str, is_new: bool) -> Iterator[None]:
+    def claimed(self, flags_text: str, is_new: bool, env: str = "") -> Iterator[None]:
         """Holds the folder for training. A new run that fails before it has begun leaves none."""
         self._is_ours |= not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
@@ -82,16 +87,16 @@ class RunFolder:
             if is_new and self.holds_a_run():
                 raise UsageError(f"Another run has just begun in {self.path}. Use another folder.")
             try:
-                self._prepare(flags_text)
+                self._prepare(flags_text, env)
                 yield
             except BaseException:
                 if is_new and not self._has_results():
-                    self._remove()
+                    self._remove(env)
                 raise
         finally:
             held.release()
 
-    def _prepare(self, flags_text: str) -> None:
+    def _prepare(self, flags_text: str, env: str) -> None:
         for path in (self.episodes, self.clock, self.tensorboard, *self.tensorboard.glob("*")):
             if path.is_symlink():
                 raise UsageError(f"{path} is a link, and training would write through it. Copy it.")
@@ -103,7 +108,10 @@ class RunFolder:
                 )
             self._clear_curves()
         about = {"format": files.FORMAT, "sc2agent": version("sc2agent")}
-        for path, text in ((self.marker, json.dumps(about) + "\n"), (self.flags, flags_text)):
+        texts = {self.marker: json.dumps(about) + "\n"}
+        if isinstance(env, MapFile):
+            texts[self.map_copy(env)] = env.text
+        for path, text in (texts | {self.flags: flags_text}).items():
             with files.replacing(path) as draft:
                 draft.write_text(text, encoding="utf-8")
 
@@ -112,8 +120,8 @@ class RunFolder:
             path.unlink(missing_ok=True)
         shutil.rmtree(self.tensorboard, ignore_errors=True)
 
-    def _remove(self) -> None:
+    def _remove(self, env: str) -> None:
         self._clear_curves()
         shutil.rmtree(self.path if self._is_ours else self.checkpoints, ignore_errors=True)
-        for path in (self.flags, self.marker):
+        for path in (self.flags, self.marker, *[self.map_copy(env)] * isinstance(env, MapFile)):
             path.unlink(missing_ok=True)

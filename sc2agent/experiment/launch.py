@@ -60,7 +60,7 @@ def launch(
         games = stack.enter_context(closing(make(settings, settings.num_envs)))
         _check_room(settings, games)
         folder = named_folder or RunFolder.create_unused(settings.env)
-        stack.enter_context(folder.claimed(to_flag_file(settings), is_new))
+        stack.enter_context(folder.claimed(to_flag_file(settings), is_new, settings.env))
         stack.enter_context(
             _explained(folder, command("train", settings, folder.path, ray_address))
         )

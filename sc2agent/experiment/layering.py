@@ -11,7 +11,7 @@ from absl import flags
 from sc2agent.core.checkpoints import differences
 from sc2agent.core.errors import UsageError
 from sc2agent.experiment import flagfiles, recipes
-from sc2agent.experiment.environments import canonical_name
+from sc2agent.experiment.environments import CUSTOM_ID, canonical_name, game_key
 from sc2agent.experiment.flagfiles import Assignment
 from sc2agent.experiment.folder import RunFolder
 from sc2agent.experiment.imports import name_for, names_a_module
@@ -24,6 +24,7 @@ from sc2agent.experiment.setting_flags import (
     to_text,
 )
 from sc2agent.experiment.settings import CODE, USED_BY, Settings, idle_settings, is_used
+from sc2agent.starcraft.map_files import MapFile, names_a_map_file, read_map_file
 
 type Changes = dict[str, Any]
 """Parsed values, by setting. Those of a flag that repeats are a list, in which None clears."""
@@ -63,6 +64,8 @@ def from_keywords(keywords: Mapping[str, Any]) -> Changes:
         if not all(isinstance(text, str | None) for text in texts):
             raise UsageError(f"{name} must be a name or something to call, not {value!r}.")
         lines += [Assignment(name, text or "") for text in texts]
+    if isinstance(file := keywords.get("env"), MapFile):  # Nor may its name lose its text.
+        code["env"] = file
     return parse(lines) | code
 
 
@@ -89,7 +92,10 @@ def changed(settings: Settings, *layers: Changes) -> Settings:
             repeats[name] += layer.get(name, ())
     options, wrappers = ([*itertools.takewhile(bool, repeats[n][::-1])][::-1] for n in _REPEATING)
     values |= {"env_option": dict(options), "wrapper": tuple(wrappers)}
-    values["env"] = canonical_name(values.get("env", settings.env))
+    env = values.get("env", settings.env)
+    if env.lower() == CUSTOM_ID.lower():
+        env = read_map_file(values["env_option"].pop("file", None))
+    values["env"] = canonical_name(env)
     return dataclasses.replace(settings, **values)
 
 
@@ -124,12 +130,15 @@ def _check_all_used(settings: Settings, *layers: Changes) -> None:
 
 
 def stored_settings(folder: RunFolder) -> Settings:
-    """As a run last trained. It may be a stranger's, so it can name no other file of flags."""
+    """As a run last trained. It may be a stranger's, so it can name no file outside its folder."""
     lines = (
         line._replace(value=spaced(line.value or "")) if line.name == "hidden_units" else line
         for line in flagfiles.read_lines(folder.flags)
     )
-    return changed(Settings(), parse(lines))
+    stored = parse(lines)
+    if names_a_map_file(env := stored.get("env", "")):
+        stored["env"] = read_map_file(folder.map_copy(env))
+    return changed(Settings(), stored)
 
 
 def inherited_settings(folder: RunFolder, *layers: Changes, code: tuple[str, ...]) -> Settings:
@@ -166,6 +175,10 @@ def code_flags(settings: Settings, *names: str) -> list[str]:
 def check_unchanged(folder: RunFolder, wanted: Settings) -> None:
     stored = stored_settings(folder)
     changes = differences(fixed_flags(stored), fixed_flags(wanted))
+    if stored.env == wanted.env and game_key(stored.env) != game_key(wanted.env):
+        changes.append(
+            f"  --env: {wanted.env} differs from the run's {folder.map_copy(stored.env)}"
+        )
     if wanted.nb_steps < min(stored.nb_steps, step := folder.saved_step() or 0):
         changes.append(
             f"  --nb_steps: was {stored.nb_steps}, is now {wanted.nb_steps}, "

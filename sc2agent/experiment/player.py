@@ -3,6 +3,7 @@
 import dataclasses
 from contextlib import closing
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from sc2agent.agent.hooks import open_port
 from sc2agent.core.errors import UsageError, check_choice, check_count, suggestion
 from sc2agent.core.game_batch import GameBatch
 from sc2agent.core.seeds import Purpose, derive
+from sc2agent.core.spaces import Orders
 from sc2agent.core.step import Step
 from sc2agent.core.trees import stack
-from sc2agent.experiment import framework, layering, recipes, scoring
+from sc2agent.experiment import agent_files, framework, layering, recipes, scoring
 from sc2agent.experiment.environments import (
     BUILT_IN_IDS,
     MINIGAME_IDS,
     engine_of,
+    game_key,
+    kin_of,
     make_games,
     make_processor,
     runs_on_kernels,
@@ -29,6 +33,7 @@ from sc2agent.experiment.layering import Changes
 from sc2agent.experiment.player_env import PlayerEnv
 from sc2agent.experiment.settings import CODE, Settings
 from sc2agent.learning.actor import Actor
+from sc2agent.starcraft.map_files import MapFile
 
 PRETRAINED = recipes.PRESETS / "agents"
 """A run folder for each game, under its name in lower case."""
@@ -44,6 +49,7 @@ SETTINGS = (
     *OF_AGENTS,
 )
 """Those that can differ from training."""
+_TABLE_SIZE = ("nb_units", "nb_rows")
 
 
 class Player:
@@ -64,7 +70,7 @@ class Player:
         if agent and check_choice("agent", agent, AGENTS) in scoring.BASELINES:
             self.name, self.settings = agent, self._baseline_settings(wanted)
         else:
-            self._folder = RunFolder(run_dir) if run_dir else _pretrained_folder(wanted.env)
+            self._folder = RunFolder(run_dir) if run_dir else _pretrained_folder(kin_of(wanted.env))
             self.name = agent or str(self._folder.agent_file())
             self.settings = self._agent_settings(self._folder, wanted)
         folder_name = self._folder and self._folder.path.resolve().name
@@ -131,12 +137,15 @@ class Player:
     def agent_for(self, games: GameBatch) -> Any:
         """The agent, loaded on first use, or the name of the baseline."""
         if self._folder and not self._agent:
-            self._check_fit(layering.stored_settings(self._folder), games)
+            is_resized = self._check_fit(layering.stored_settings(self._folder), games)
             framework.load_quietly()
             from sc2agent.experiment.build import stored_agent
 
             path, may_rebuild = self._folder.agent_file(), "model" in self._given
-            self._agent = stored_agent(self.settings, games, path, may_rebuild)
+            if is_resized:
+                self._agent = _resized_agent(self.settings, games, path)
+            else:
+                self._agent = stored_agent(self.settings, games, path, may_rebuild)
             self._agent.training = False
         return self._agent or self.name
 
@@ -161,26 +170,46 @@ class Player:
 
     def _agent_settings(self, folder: RunFolder, wanted: Settings) -> Settings:
         settings = layering.inherited_settings(folder, self._given, code=CODE[:-1])
+        trained = layering.stored_settings(folder)
         # How the real game is run belongs to this command, not to the stored run.
-        options = layering.stored_settings(folder).rule_options | wanted.env_option
+        options = trained.rule_options
+        if _is_another_map(trained.env, settings.env):
+            kept = {name: value for name, value in options.items() if name not in _TABLE_SIZE}
+            options = {"like": trained.env} | kept
+        options |= wanted.env_option
         if settings.engine == "pysc2" and "num_envs" not in self._given:
             settings = dataclasses.replace(settings, num_envs=1)
         return dataclasses.replace(settings, env_option=options)
 
-    def _check_fit(self, trained: Settings, games: GameBatch) -> None:
-        """Refuses options that change what the agent sees or does, where that is cheap to tell."""
-        own = trained.env_option
+    def _check_fit(self, trained: Settings, games: GameBatch) -> bool:
+        """Refuses options that change what the agent sees or does, where that is cheap to tell.
+
+        Returns whether the table of units has another size, which the same weights can serve.
+        """
+        own, env = trained.env_option, self.settings.env
         changed = {k: v for k, v in self.settings.rule_options.items() if own.get(k) != v}
-        if not (changed and runs_on_kernels(trained) and trained.env == self.settings.env):
-            return
+        is_moved = _is_another_map(trained.env, env)
+        if not (runs_on_kernels(trained) and (is_moved or (changed and trained.env == env))):
+            return False
         with closing(make_games(trained, 1)) as known:
             before, now = _interface(self.settings, known), _interface(self.settings, games)
-        if differing := [part for part in before if before[part] != now[part]]:
+            has_same_orders = _orders(known) and _orders(known) == _orders(games)
+        differing = [part for part in before if before[part] != now[part]]
+        if differing and not has_same_orders:
+            changed.pop("like", None)
             options = " ".join(f"--env_option={key}={value}" for key, value in changed.items())
             raise UsageError(
-                f"With {options}, {trained.env} has other {' and '.join(differing)} than this "
+                f"With {options}, {env} has other {' and '.join(differing)} than this "
                 "agent was trained on. Leave that out, or train an agent with it."
             )
+        return bool(differing)
+
+
+def _is_another_map(trained: str, played: str) -> bool:
+    """Whether these are two minigames, of which at least one is a file."""
+    has_file = isinstance(trained, MapFile) or isinstance(played, MapFile)
+    both = trained in MINIGAME_IDS and played in MINIGAME_IDS
+    return has_file and both and game_key(trained) != game_key(played)
 
 
 def _interface(settings: Settings, games: GameBatch) -> dict[str, Any]:
@@ -188,6 +217,28 @@ def _interface(settings: Settings, games: GameBatch) -> dict[str, Any]:
         "observations": task_for(settings, games).observation_space,
         "actions": (games.action_space, getattr(games, "action_names", ())),
     }
+
+
+def _orders(games: GameBatch) -> Any:
+    """What orders by unit mean, whatever the table's size."""
+    space = games.action_space
+    return isinstance(space, Orders) and (space.plain, space.directed, space.pointed)
+
+
+def _resized_agent(settings: Settings, games: GameBatch, path: Path) -> Any:
+    from sc2agent.experiment.build import new_agent
+
+    agent = new_agent(settings, games, path)
+    try:
+        agent_files.load_into(agent, path)
+    except UsageError as error:
+        raise UsageError(
+            f"{settings.env} has a table of another size than this agent knows, and the weights "
+            f"in {path} do not fit it. Those of --model=pointer fit any. Train such an agent, or "
+            "give the old size with --env_option=nb_units=N --env_option=nb_rows=N."
+        ) from error
+    agent.step = agent_files.read_note(path).step
+    return agent
 
 
 def _pretrained_folder(env: str) -> RunFolder:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sc2agent.core.errors import UsageError, suggestion
-from sc2agent.experiment.environments import MINIGAME_IDS
+from sc2agent.experiment.environments import MINIGAME_IDS, kin_of
 from sc2agent.experiment.settings import Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
@@ -22,13 +22,13 @@ def recipe_files(task: Settings) -> list[Path]:
 
 def _names(task: Settings) -> list[str]:
     """From the recipe that would suit the task best to the most general one."""
-    game, options = task.env, task.env_option
+    game, options = kin_of(task.env), task.env_option
     if game in MINIGAME_IDS:
         if options.get("interface") == "units":
             return [f"{game}-units", "minigame-units"]
-        if "actions" not in options:
+        if "actions" not in options and game == task.env:  # Its aims suit no map but its own.
             return [game, f"{game}-spatial", "minigame-spatial"]
-        if options["actions"] in ("compact", "article"):
+        if options.get("actions") in ("compact", "article"):
             return [f"{game}-compact", "minigame-compact"]
         return [f"{game}-spatial", game * (game == "MoveToBeacon"), "minigame-spatial"]
     view = "pixels" if (game, str(options.get("obs"))) in _PICTURES else options.get("obs")

@@ -27,6 +27,7 @@ from sc2agent.experiment.environments import make_games, runs_on_kernels
 from sc2agent.experiment.results import Baseline
 from sc2agent.experiment.scoring import play
 from sc2agent.experiment.settings import Settings
+from sc2agent.starcraft.map_files import MapFile
 
 MEASURED = Path(__file__).with_name("scripted_scores.json")
 _AT_ONCE, _MOST_EPISODES = 100, 2000
@@ -104,6 +105,8 @@ class ScriptedScore(Callback):
         self._is_due = False
         # -P keeps the working folder, which may be a stranger's run, off the module path.
         command = [sys.executable, "-P", "-m", __name__, json.dumps(self._conditions)]
+        if isinstance(env := self._conditions["env"], MapFile):
+            command.append(env.text)
         with suppress(OSError, psutil.Error):  # A baseline is not worth a run.
             reports = tempfile.TemporaryFile()  # noqa: SIM115
             process = subprocess.Popen(command, stdout=reports, stderr=subprocess.DEVNULL)
@@ -148,8 +151,10 @@ class _Reporter(Callback):
             raise SystemExit
 
 
-def _play_for_parent(conditions: Conditions) -> None:
+def _play_for_parent(conditions: Conditions, map_text: str = "") -> None:
     parent = os.getppid()
+    if map_text:
+        conditions["env"] = MapFile.of(conditions["env"], map_text)
     with closing(make_script_games(conditions)) as games:
         # What random first steps earn is taken off at the end, so it is no bound.
         scores_only_rise = conditions["env"] in GAMES and not conditions["nb_max_start_steps"]
@@ -158,4 +163,4 @@ def _play_for_parent(conditions: Conditions) -> None:
 
 
 if __name__ == "__main__":
-    _play_for_parent(json.loads(sys.argv[1]))
+    _play_for_parent(json.loads(sys.argv[1]), *sys.argv[2:])

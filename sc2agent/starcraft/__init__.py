@@ -2,9 +2,9 @@
 
 import gymnasium
 
-from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES
+from sc2agent.starcraft.minigames import CUSTOM, CUSTOM_MAP, MINIGAMES
 
-for _name in (*MINIGAMES, CUSTOM_MAP.name):
+for _name in (*MINIGAMES, CUSTOM, CUSTOM_MAP.name):
     gymnasium.register(
         f"sc2/{_name}-v0",
         entry_point="sc2agent.starcraft.env:MinigameEnv",

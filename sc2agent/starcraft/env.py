@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from sc2agent.core.spaces import Commands, Counts, FeatureLayers
 from sc2agent.core.to_gymnasium import GameEnv, GameVectorEnv
 from sc2agent.starcraft.actions import ActionSet
 from sc2agent.starcraft.aims import centre, centred_on
+from sc2agent.starcraft.custom import minigame_from, played_like
 from sc2agent.starcraft.engine import PLAYER_FIELDS, Engine, Interface
 from sc2agent.starcraft.layers import admit_strangers, choose_layers
-from sc2agent.starcraft.minigames import CUSTOM_MAP, MINIGAMES, Minigame
+from sc2agent.starcraft.map_files import MapFile, read_map_file
+from sc2agent.starcraft.minigames import CUSTOM, CUSTOM_MAP, MINIGAMES, Minigame
 from sc2agent.starcraft.picture import draw_picture
 from sc2agent.starcraft.scripts import scripted_policy
 
@@ -30,7 +33,7 @@ ENGINES = ("sim", "pysc2")
 INTERFACES = ("screen", "units")
 _SIM_OPTIONS = (
     "interface", "screen", "minimap", "step_mul", "actions", "layers", "view", "nb_units",
-    "nb_rows", "orders", "reach", "damage_reward", "max_episode_steps",
+    "nb_rows", "orders", "reach", "damage_reward", "like", "max_episode_steps",
 )  # fmt: skip
 _REACH = 4.0
 _PLAYBACK_LOOPS_PER_SECOND = 80  # five times Normal speed
@@ -39,6 +42,23 @@ _LONGEST_EPISODE = 1 << 17  # loops; the real game must be relaunched before twi
 _TIMER_SLACK = 8  # loops; a real map's timer may have started before the first observation
 _SEED_BITS = 32  # all that the game's protocol carries
 _NEVER_LOADED = -1
+
+
+def _find_minigame(name: str, file: str | PathLike[str] | None) -> Minigame:
+    maps = MINIGAMES | {CUSTOM_MAP.name: CUSTOM_MAP}
+    if (name == CUSTOM) != (file is not None):
+        raise UsageError(f'A map\'s file needs both the id "sc2/{CUSTOM}-v0" and file="NAME.toml".')
+    if file is not None:
+        return minigame_from(read_map_file(file))
+    return maps[check_choice("The minigame", name, maps)]
+
+
+def _as_known_to(like: str, minigame: Minigame, by_unit: bool) -> Minigame:
+    if not minigame.scenario:
+        raise UsageError(f"{minigame.name} has no option 'like'. Leave it out.")
+    if isinstance(like, MapFile):
+        return played_like(minigame, minigame_from(like), by_unit)
+    return played_like(minigame, MINIGAMES[check_choice("like", like, MINIGAMES)], by_unit)
 
 
 def _build_engine(
@@ -78,6 +98,8 @@ class Minigames(GameBatch):
     """N games of one map, with the same spaces, layers, actions and masks on either engine.
 
     Args:
+        file: With the name "Custom", the map's TOML file.
+        like: A minigame whose unit types, layers, actions and orders replace this one's.
         engine: "sim" for the simulator, or "pysc2" for the real game.
         interface: "screen" for feature layers and clicks, or "units" for a table and orders.
         screen, minimap: Their sides, in pixels.
@@ -100,6 +122,8 @@ class Minigames(GameBatch):
         name: str,
         num_games: int = 1,
         *,
+        file: str | PathLike[str] | None = None,
+        like: str | None = None,
         engine: str = "sim",
         interface: str = "screen",
         screen: int = 32,
@@ -120,9 +144,10 @@ class Minigames(GameBatch):
         **engine_options: Any,
     ) -> None:
         super().__init__(num_games, max_episode_steps)
-        maps = MINIGAMES | {CUSTOM_MAP.name: CUSTOM_MAP}
-        self.minigame = maps[check_choice("The minigame", name, maps)]
+        self.minigame = _find_minigame(name, file)
         if map_file is not None:
+            if file is not None:
+                raise UsageError(f"{self.minigame.name} is the map already. Leave out map_file.")
             engine_options["map_file"] = map_file
         if timer_loops is not None:
             if map_file is None:
@@ -130,6 +155,8 @@ class Minigames(GameBatch):
             self.minigame = self.minigame._replace(loops=check_count("timer_loops", timer_loops))
         self.engine_name = check_choice("engine", engine, ENGINES)
         by_unit = check_choice("interface", interface, INTERFACES) == "units"
+        if like is not None:
+            self.minigame = _as_known_to(like, self.minigame, by_unit)
         if by_unit:
             _refuse_options(
                 interface,
@@ -156,7 +183,7 @@ class Minigames(GameBatch):
         if unit_types is not None and map_file is None:
             raise UsageError("unit_types describes a map_file. The minigames know their own.")
         self.feature_layers = {} if by_unit else choose_layers(self.minigame, layers)
-        if map_file is not None:
+        if map_file is not None or like is not None:
             self.feature_layers = admit_strangers(self.feature_layers, unit_types)
         self._layer_names = {
             surface: tuple(layer.name for layer in chosen)

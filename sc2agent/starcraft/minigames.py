@@ -1,11 +1,15 @@
 """The minigames: facts that hold on both engines, and each map's default layers and actions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sc2agent.starcraft.unit_types import HALLUCINATIONS, UnitType
+from sc2agent.starcraft.map_files import BUILT_IN_FILES, MapFile, read_map_file
+from sc2agent.starcraft.map_format import read_scenario, read_summary
+from sc2agent.starcraft.scenario import LOOPS_PER_SECOND as LOOPS_PER_SECOND
+from sc2agent.starcraft.scenario import Area as Area
+from sc2agent.starcraft.scenario import Scenario
+from sc2agent.starcraft.unit_types import HALLUCINATIONS, ON_MINIGAMES, UnitType
+from sc2agent.starcraft.units.layouts import LAYOUTS, SPELL_ORDERS, Layout
 
-LOOPS_PER_SECOND = 16
-"""At Normal speed, which is how map scripts and unit data count time."""
 REAL_GAME_OPTIONS = (
     "timeout",
     "launch_timeout",
@@ -19,13 +23,10 @@ REAL_GAME_OPTIONS = (
 MAP_SIZE = 64
 SCREEN_WIDTH = 24.0
 """Like every distance here, in world units. World y points up, and pixel y down."""
-
-
-class Area(NamedTuple):
-    left: float
-    bottom: float
-    right: float
-    top: float
+CAMERA_OFFSET = 3
+"""How far south of the playable centre the camera starts."""
+CUSTOM = "Custom"
+"""The name that stands for any map's file."""
 
 
 class Minigame(NamedTuple):
@@ -43,18 +44,40 @@ class Minigame(NamedTuple):
     minimap_layers: tuple[str, ...] = ()
     article: tuple[str, ...] = ()
     """Empty where the compact set stands in."""
-    mortal: bool = False
-    """The episode ends with the player's last unit, if not before."""
     first_episode_differs: bool = False
     """The map's reset trigger sets up another game than loading it does."""
     loads_every_episode: bool = False
     """The map's reset trigger does not bring back a mineral field that was mined out."""
+    scenario: Scenario | None = None
+    """What the simulator plays. A .SC2Map of the user's has none, and no layout."""
+    layout: Layout | None = None
+    kin: str = ""
+    """The built-in minigame whose recipes and script suit this one."""
+    file: MapFile | None = None
+    """If it is not built in."""
+
+    @property
+    def mortal(self) -> bool:
+        """Whether the episode ends with the player's last unit, if not before."""
+        scenario = self.scenario
+        return bool(scenario and (scenario.enemy.units or scenario.triggers == "HallucinIce"))
+
+    @property
+    def camera_moves(self) -> bool:
+        return self.kin == "FindAndDefeatZerglings"
 
     @property
     def camera(self) -> tuple[float, float]:
-        """Where the camera starts: three south of the playable centre."""
+        """Where the camera starts."""
         left, bottom, right, top = self.playable
-        return (left + right) / 2, (bottom + top) / 2 - 3
+        return (left + right) / 2, (bottom + top) / 2 - CAMERA_OFFSET
+
+
+def _built_in(name: str, **interface: Any) -> Minigame:
+    file = read_map_file(BUILT_IN_FILES[name])
+    scenario = read_scenario(file, name)
+    facts = name, read_summary(file), scenario.loops, scenario.area
+    return Minigame(*facts, scenario=scenario, layout=LAYOUTS[name], kin=name, **interface)
 
 
 COMPASS = ("east", "northeast", "north", "northwest", "west", "southwest", "south", "southeast")
@@ -64,8 +87,6 @@ def _compass(function: str) -> tuple[str, ...]:
     return tuple(f"{function}:{direction}" for direction in COMPASS)
 
 
-_FIELD = Area(22, 20, 44, 36)
-_BASE = Area(19.94, 19, 45.94, 37)
 _BASE_TYPES = (
     UnitType.SCV,
     UnitType.Marine,
@@ -90,66 +111,57 @@ _INSTANT_SPELLS = (
 )
 _SENTRY_SPELLS = (*_INSTANT_SPELLS, "Effect_ForceField_screen:nearest_enemy")
 
+
+def with_spells(minigame: Minigame) -> Minigame:
+    """Adds the Sentry's, to both interfaces."""
+    assert minigame.layout
+    return minigame._replace(
+        screen_layers=(*minigame.screen_layers, "unit_energy_ratio"),
+        spatial=(*minigame.spatial, *_INSTANT_SPELLS, "Effect_ForceField_screen"),
+        compact=(*minigame.compact, *_SENTRY_SPELLS),
+        layout=minigame.layout._replace(orders=(*minigame.layout.orders, *SPELL_ORDERS)),
+    )
+
+
 _MAPS = (
-    Minigame(
+    _built_in(
         "MoveToBeacon",
-        "Walk a Marine to a beacon that jumps when reached",
-        loops=1920,
-        playable=_FIELD,
         unit_types=(UnitType.Marine, UnitType.Beacon),
         screen_layers=("player_relative", "selected"),
         spatial=("no_op", "select_army", "Move_screen"),
         compact=("no_op", "select_army", *_compass("Move_screen")),
     ),
-    Minigame(
+    _built_in(
         "CollectMineralShards",
-        "Sweep up shards with two Marines",
-        loops=1920,
-        playable=_FIELD,
         unit_types=(UnitType.Marine, UnitType.MineralShard),
         screen_layers=("player_relative", "selected"),
         spatial=("no_op", "select_army", "Move_screen", "select_point"),
         compact=("no_op", "select_army", "select_point:unselected", *_compass("Move_screen")),
     ),
-    Minigame(
+    _built_in(
         "DefeatRoaches",
-        "Focus the fire of nine Marines on waves of four Roaches",
-        loops=1920,
-        playable=_FIELD,
         unit_types=(UnitType.Marine, UnitType.Roach),
         screen_layers=_BATTLE_LAYERS,
         spatial=_BATTLE_SPATIAL,
         compact=_BATTLE_COMPACT,
-        mortal=True,
     ),
-    Minigame(
+    _built_in(
         "DefeatZerglingsAndBanelings",
-        "Keep nine Marines alive against Zerglings and exploding Banelings",
-        loops=1920,
-        playable=_FIELD,
         unit_types=(UnitType.Marine, UnitType.Zergling, UnitType.Baneling),
         screen_layers=("unit_type", *_BATTLE_LAYERS),
         spatial=_BATTLE_SPATIAL,
         compact=_BATTLE_COMPACT,
-        mortal=True,
     ),
-    Minigame(
+    _built_in(
         "FindAndDefeatZerglings",
-        "Hunt Zerglings through the fog with three Marines and a moving camera",
-        loops=2880,
-        playable=Area(10, 12, 54, 44),
         unit_types=(UnitType.Marine, UnitType.Zergling),
         screen_layers=_BATTLE_LAYERS,
         minimap_layers=("player_relative", "selected", "visibility_map", "camera"),
         spatial=("no_op", "select_army", "Attack_screen", "Attack_minimap", "move_camera"),
         compact=("no_op", "select_army", "move_camera:selected", *_compass("Attack_minimap")),
-        mortal=True,
     ),
-    Minigame(
+    _built_in(
         "CollectMineralsAndGas",
-        "Grow an economy that mines as much as it can in seven minutes",
-        loops=6720,
-        playable=_BASE,
         unit_types=(*_BASE_TYPES, UnitType.Refinery, UnitType.VespeneGeyser),
         screen_layers=_BASE_LAYERS,
         spatial=(
@@ -177,11 +189,8 @@ _MAPS = (
         ),
         first_episode_differs=True,
     ),
-    Minigame(
+    _built_in(
         "BuildMarines",
-        "Mine, build Depots and Barracks, and train as many Marines as possible",
-        loops=14400,
-        playable=_BASE,
         unit_types=_BASE_TYPES,
         screen_layers=_BASE_LAYERS,
         spatial=(
@@ -208,11 +217,8 @@ _MAPS = (
         ),
         loads_every_episode=True,
     ),
-    Minigame(
+    _built_in(
         "HallucinIce",
-        "Outwit Hellions with Sentries: hallucinations, Force Fields and Guardian Shields",
-        loops=1920,
-        playable=Area(25.35, 21.49, 38.35, 33.49),
         unit_types=(
             UnitType.Sentry,
             UnitType.Hellion,
@@ -225,7 +231,6 @@ _MAPS = (
         spatial=(*_BATTLE_SPATIAL, *_INSTANT_SPELLS, "Effect_ForceField_screen"),
         compact=(*_BATTLE_COMPACT, *_SENTRY_SPELLS),
         article=("no_op", *_SENTRY_SPELLS),
-        mortal=True,
         first_episode_differs=True,
     ),
 )
@@ -237,7 +242,7 @@ CUSTOM_MAP = Minigame(
     "Any .SC2Map file, on the real game",
     loops=None,
     playable=Area(0, 0, MAP_SIZE, MAP_SIZE),
-    unit_types=tuple(UnitType),
+    unit_types=ON_MINIGAMES,
     screen_layers=_BATTLE_LAYERS,
     spatial=_BATTLE_SPATIAL,
     compact=_BATTLE_COMPACT,

@@ -33,6 +33,10 @@ class UnitType(IntEnum):
     VespeneGeyser = 342
     Beacon = 317
     MineralShard = 1680
+    Marauder = 51
+    Ghost = 50
+    Hydralisk = 107
+    Ravager = 688
 
 
 HALLUCINATIONS = (
@@ -47,3 +51,16 @@ HALLUCINATIONS = (
     UnitType.VoidRay,
     UnitType.Zealot,
 )
+
+
+FIGHTERS = (
+    UnitType.Marine, UnitType.Marauder, UnitType.Reaper, UnitType.Ghost, UnitType.Hellion,
+    UnitType.Zergling, UnitType.Baneling, UnitType.Roach, UnitType.Ravager, UnitType.Hydralisk,
+    UnitType.Zealot, UnitType.Stalker, UnitType.Adept, UnitType.Sentry, UnitType.Immortal,
+)  # fmt: skip
+"""What a map's file can put in an army."""
+PICKUPS = (UnitType.MineralShard, UnitType.Beacon)
+
+# Stored models have an input for each item of these two lists, so neither can change.
+ON_MINIGAMES = tuple(UnitType)[: list(UnitType).index(UnitType.MineralShard) + 1]
+IN_MAP_FILES = tuple(dict.fromkeys([*FIGHTERS, *PICKUPS, UnitType.ForceField, *HALLUCINATIONS]))

@@ -44,7 +44,7 @@ class Client:
         map_file = self._setup.map_file
         create = sc2api_pb2.RequestCreateGame(random_seed=seed, disable_fog=False, realtime=False)
         create.local_map.map_path = f"{map_file.parent.name}/{map_file.name}"
-        create.local_map.map_data = map_file.read_bytes()
+        create.local_map.map_data = self._setup.map_data or map_file.read_bytes()
         create.player_setup.add(type=sc2api_pb2.Participant)
         self._controller.create_game(create)
         interface = self._setup.interface

@@ -94,7 +94,16 @@ class PySC2Engine(Engine):
         self.label = "simulator through PySC2" if stand_in else "StarCraft II through PySC2"
         if stand_in:
             self.rules_version = SIMULATOR_RULES_VERSION
-        path = install.find_map_file(map_file) if map_file else install.find_minigame(minigame.name)
+        if minigame.file and not stand_in:
+            raise UsageError(f"The real game cannot play {minigame.file}. Use engine=sim.")
+        if minigame.file:
+            path = install.minigames / minigame.file
+        else:
+            path = (
+                install.find_map_file(map_file)
+                if map_file
+                else install.find_minigame(minigame.name)
+            )
         check_fits_in_memory(
             f"Running {num_games} games",
             num_games * (_STAND_IN_BYTES if stand_in else _GAME_BYTES),
@@ -113,6 +122,7 @@ class PySC2Engine(Engine):
                     replay_dir=replays,
                     replay_prefix=f"{path.stem}_game{index}",
                     replay_every=replay_every,
+                    map_data=minigame.file.as_map_data() if minigame.file else None,
                 )
             )
             for index in range(num_games)

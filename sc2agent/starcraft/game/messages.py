@@ -16,6 +16,8 @@ class Setup(NamedTuple):
     replay_dir: Path | None
     replay_prefix: str
     replay_every: int
+    map_data: bytes | None = None
+    """Sent in place of the contents of `map_file`."""
 
 
 class Frame(NamedTuple):

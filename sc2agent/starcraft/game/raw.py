@@ -14,6 +14,7 @@ from sc2agent.starcraft.unit_types import UnitType
 from sc2agent.starcraft.units.record import NO_ABILITY, NO_TAG, Scene
 
 _KINDS = {kind.type: index for index, kind in enumerate(KINDS)}
+_HALLUCINATED = _KINDS | {k.type: index for index, k in enumerate(KINDS) if k.hallucination}
 _ABILITIES = {key: index for index, a in enumerate(ABILITIES) for key in (a.offered, a.sent)}
 
 
@@ -41,7 +42,7 @@ def _describe(unit: Any) -> dict[str, Any]:
     order = unit.orders[0] if unit.orders else raw_pb2.UnitOrder()
     alike = ("tag", "alliance", "health", "health_max", "shield", "shield_max", "energy")
     return {name: getattr(unit, name) for name in alike} | {
-        "kind": _KINDS.get(unit.unit_type, NOTHING),
+        "kind": (_HALLUCINATED if unit.is_hallucination else _KINDS).get(unit.unit_type, NOTHING),
         "x": unit.pos.x,
         "y": unit.pos.y,
         "contents": unit.mineral_contents + unit.vespene_contents,

@@ -25,6 +25,15 @@ _FLAG_READERS = {
 }
 
 
+def register_minigames(names: list[str]) -> None:
+    """Lets PySC2 find these maps by name, as files beside its own minigames."""
+    for name in names:
+        from pysc2.maps import get_maps, mini_games
+
+        if name not in get_maps():  # PySC2 looks for subclasses, which must be kept alive.
+            setattr(mini_games, f"_{name}", type(name, (mini_games.MiniGame,), {"filename": name}))
+
+
 def repair_pysc2() -> None:
     """Call before the first import of PySC2. Calling it again does nothing."""
     if _Finder not in sys.meta_path:

@@ -26,7 +26,7 @@ _PLAYS: dict[str, Play] = {
 def _check(
     minigame: Minigame, layer_names: Mapping[str, Sequence[str]], actions: ActionSet
 ) -> None:
-    if minigame.name not in _PLAYS:
+    if minigame.kin not in _PLAYS:
         raise UsageError(f"{minigame.name} has no scripted baseline. Use the random one.")
     needed = {"screen": minigame.screen_layers, "minimap": minigame.minimap_layers}
     if any(set(names) - set(layer_names.get(surface, ())) for surface, names in needed.items()):
@@ -56,7 +56,7 @@ def scripted_policy(
         for game in range(num_games):
             seat.show(observations, masks, game, int(steps[game]))
             if begun[game] or game not in plays:
-                plays[game] = _PLAYS[minigame.name](seat)
+                plays[game] = _PLAYS[minigame.kin](seat)
             action = next(plays[game])
             chosen[game] = no_op if action is None else action
         steps[:] += 1

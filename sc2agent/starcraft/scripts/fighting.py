@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from sc2agent.starcraft.layers import HOSTILE, VISIBLE
+from sc2agent.starcraft.layers import HOSTILE, NEUTRAL, VISIBLE
 from sc2agent.starcraft.minigames import MAP_SIZE, SCREEN_WIDTH
 from sc2agent.starcraft.scripts.seat import Moves, Seat, closest, middle, pixels_of
 
@@ -56,7 +56,7 @@ def defeat_zerglings_and_banelings(seat: Seat) -> Moves:
 
 
 def find_and_defeat_zerglings(seat: Seat) -> Moves:
-    """Attacks towards the nearest Zergling on the minimap, or else the nearest unseen ground."""
+    """Attacks towards the nearest enemy or pickup on the minimap, or else unseen ground."""
     size = len(seat.minimap["selected"])
     left, bottom, right, top = seat.minigame.playable
     centres = (np.arange(size) + 0.5) * MAP_SIZE / size
@@ -67,17 +67,16 @@ def find_and_defeat_zerglings(seat: Seat) -> Moves:
     unseen, sighted = inland.copy(), np.zeros_like(inland)
     for step in itertools.count():
         hidden = seat.minimap["visibility_map"] != VISIBLE
-        zerglings = seat.minimap["player_relative"] == HOSTILE
-        sighted = sighted & hidden | zerglings
+        quarry = np.isin(seat.minimap["player_relative"], (HOSTILE, NEUTRAL))
+        sighted = sighted & hidden | quarry
         unseen &= hidden
         if not (unseen | sighted).any():
             unseen = inland & hidden
-        goals = zerglings if zerglings.any() else unseen | sighted
-        goal = closest(pixels_of(goals), seat.origin("minimap"))
-        if step % _CAMERA_PERIOD == _CAMERA_PERIOD - 1:
+        goals = pixels_of(quarry if quarry.any() else unseen | sighted)
+        if step % _CAMERA_PERIOD == _CAMERA_PERIOD - 1 or not len(goals):
             yield seat.aim("move_camera", "selected")
         else:
-            yield seat.click("Attack_minimap", goal)
+            yield seat.click("Attack_minimap", closest(goals, seat.origin("minimap")))
 
 
 def hallucinice(seat: Seat) -> Moves:

@@ -10,17 +10,17 @@ from pysc2.run_configs.lib import VERSIONS
 from s2clientprotocol import error_pb2, sc2api_pb2
 
 from sc2agent.core.errors import UsageError, check_count, check_number
+from sc2agent.starcraft.custom import minigame_from
 from sc2agent.starcraft.functions import FUNCTIONS
-from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
+from sc2agent.starcraft.map_files import MapFile
+from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.server import static_data
 from sc2agent.starcraft.server.commands import NotSimulatedError, perform
 from sc2agent.starcraft.server.observations import PLAYER_ID, write_observation
 from sc2agent.starcraft.server.stand_in import BUILD, GAME_VERSION
-from sc2agent.starcraft.sim.maps import RULES
 from sc2agent.starcraft.sim.simulator import Simulator
 
 NO_REPLAYS = "The simulator records no replays. The saved file holds only this notice."
-_FOGGY_MAPS = [name for name, rules in RULES.items() if rules.foggy]
 _UNSUPPORTED = {
     "start_replay": "replays",
     "replay_info": "replays",
@@ -52,7 +52,10 @@ class Session:
             "restart_game": (_JOINED, self._restart_game),
             "leave_game": (_JOINED, self._leave_game),
             "game_info": (_JOINED, self._game_info),
-            "data": (_JOINED, lambda _, reply: static_data.write_data(reply)),
+            "data": (
+                _JOINED,
+                lambda _, reply: static_data.write_data(reply, self._sim.world.kinds),
+            ),
             "observation": (_JOINED, self._observation),
             "save_replay": (_JOINED, self._save_replay),
             "action": (_PLAYING, self._action),
@@ -103,9 +106,10 @@ class Session:
 
     def _create_game(self, request: Any, reply: Any) -> None:
         name = PureWindowsPath(request.local_map.map_path).stem or request.battlenet_map_name
+        file = MapFile.from_map_data(name, request.local_map.map_data)
         if not name:
             reply.error, reply.error_details = reply.MissingMap, "No map was named."
-        elif name not in MINIGAMES:
+        elif name not in MINIGAMES and not file:
             reply.error = reply.InvalidMapPath
             reply.error_details = f"{_lacks(f'the map {name}')} It plays {', '.join(MINIGAMES)}."
         elif not request.player_setup:
@@ -115,16 +119,17 @@ class Session:
             reply.error = reply.MultiplayerUnsupported
             reply.error_details = _lacks("a second player, other than a bot")
         else:
-            if request.local_map.map_data:
+            if request.local_map.map_data and not file:
                 self._say_once(f"The map file is not read: these are our own rules for {name}.")
-            self._minigame, self._create = MINIGAMES[name], request
+            self._minigame = minigame_from(file) if file else MINIGAMES[name]
+            self._create = request
             self._status = sc2api_pb2.init_game
 
     def _join_game(self, request: Any, reply: Any) -> None:
         options, camera = request.options, request.options.feature_layer
         for asked, what in (
             (self._create.realtime, "realtime play"),
-            (self._create.disable_fog and self._minigame.name in _FOGGY_MAPS, "disable_fog"),
+            (self._create.disable_fog and self._is_foggy(), "disable_fog"),
             (options.HasField("render"), "RGB rendering"),
             (request.HasField("observed_player_id"), "observers"),
             (camera.crop_to_playable_area, "crop_to_playable_area"),
@@ -137,13 +142,16 @@ class Session:
         if options.HasField("feature_layer"):
             screen, minimap = _size(camera.resolution), _size(camera.minimap_resolution)
             width = check_number("The camera's width", camera.width or SCREEN_WIDTH, 1, 256)
-            self._sim = Simulator(self._minigame.name, seed, screen, minimap, width)
+            self._sim = Simulator(self._minigame, seed, screen, minimap, width)
         else:
-            self._sim = Simulator(self._minigame.name, seed)
-        _compile_rules(self._minigame.name)
+            self._sim = Simulator(self._minigame, seed)
+        _compile_rules(self._minigame)
         self._join = request
         self._begin_episode()
         reply.player_id = PLAYER_ID
+
+    def _is_foggy(self) -> bool:
+        return bool(self._minigame.scenario and self._minigame.scenario.fog)
 
     def _restart_game(self, request: Any, reply: Any) -> None:
         self._sim.restart()
@@ -162,7 +170,7 @@ class Session:
 
     def _observation(self, request: Any, reply: Any) -> None:
         sim = self._sim
-        if request.disable_fog and self._minigame.name in _FOGGY_MAPS:
+        if request.disable_fog and self._is_foggy():
             raise UsageError(_lacks("disable_fog"))
         write_observation(reply, sim, self._join.options)
         if self._join.options.raw:
@@ -213,9 +221,9 @@ def _size(resolution: Any) -> tuple[int, int]:
     return width, height
 
 
-def _compile_rules(map_name: str) -> None:
+def _compile_rules(minigame: Minigame) -> None:
     """A first run compiles for a while, which a client could take for a hang in mid-game."""
-    scratch = Simulator(map_name, 0)
+    scratch = Simulator(minigame, 0)
     scratch.call(FUNCTIONS["no_op"].id)
     scratch.advance(1)
 

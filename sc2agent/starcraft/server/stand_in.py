@@ -9,6 +9,7 @@ from pysc2 import maps
 
 from sc2agent.core.errors import UsageError
 from sc2agent.starcraft.game.install import STAND_IN_MARKER, Install
+from sc2agent.starcraft.map_files import MapFile
 
 BUILD = 75689
 GAME_VERSION = "4.10.0"
@@ -38,3 +39,8 @@ def create_stand_in(root: Path) -> Install:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     return install
+
+
+def add_map(install: Install, file: MapFile) -> None:
+    """Saves a map's file as the minigame of its name, where PySC2 will look for it."""
+    (install.minigames / f"{file.stem}.SC2Map").write_bytes(file.as_map_data())

@@ -1,6 +1,7 @@
 """The replies that stay the same all game: the map's description, and unit and ability data."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from s2clientprotocol import data_pb2, sc2api_pb2
@@ -8,7 +9,7 @@ from s2clientprotocol import data_pb2, sc2api_pb2
 from sc2agent.starcraft.functions import ABILITIES
 from sc2agent.starcraft.minigames import MAP_SIZE, Minigame
 from sc2agent.starcraft.server.observations import PLAYER_ID
-from sc2agent.starcraft.sim.kinds import KINDS
+from sc2agent.starcraft.sim.kinds import Kind
 from sc2agent.starcraft.unit_types import UnitType
 
 
@@ -29,7 +30,7 @@ def write_game_info(info: Any, minigame: Minigame, create: Any, join: Any) -> No
     area.p1.x, area.p1.y = math.ceil(playable.right), math.ceil(playable.top)
 
 
-def write_data(data: Any) -> None:
+def write_data(data: Any, kinds: Sequence[Kind]) -> None:
     for ability in ABILITIES:
         target = "None" if ability.screen is None else "PointOrUnit"
         for ability_id in dict.fromkeys([ability.offered, ability.sent]):
@@ -41,7 +42,7 @@ def write_data(data: Any) -> None:
                 target=data_pb2.AbilityData.Target.Value(target),
                 allow_minimap=ability.minimap is not None,
             )
-    for kind in KINDS[1:]:
+    for kind in {each.type: each for each in kinds[1:]}.values():  # Real ones come last.
         data.units.add(
             unit_id=kind.type,
             name=UnitType(kind.type).name,

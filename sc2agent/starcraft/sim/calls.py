@@ -37,8 +37,7 @@ _MINIMAP_FUNCTION = np.array([ability.minimap or 0 for ability in ABILITIES])
 
 @rule
 def point_camera(game: Game, x: float, y: float) -> None:
-    """Only the map with fog lets its camera move."""
-    if game.foggy:
+    if game.plan.camera_moves:
         game.camera_x, game.camera_y = clamp(game, x, y)
 
 
@@ -127,4 +126,4 @@ def report(
             available[index, _ABILITY_FUNCTIONS[row, 0]] = card >> _ABILITY_FUNCTIONS[row, 1] & 1
 
         score[index], game_loop[index] = game.score, game.loop
-        ended[index] = game.loop >= game.timer or game.lost or (game.mortal and army == 0)
+        ended[index] = game.loop >= game.timer or game.over or (game.mortal and army == 0)

@@ -1,15 +1,16 @@
 """Weapons, damage, regeneration and death."""
 
 import math
+from typing import Any
 
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND
 from sc2agent.starcraft.sim.avoidance import find_way_round
 from sc2agent.starcraft.sim.jit import inlined, rule
-from sc2agent.starcraft.sim.kinds import NOTHING, TRAITS
+from sc2agent.starcraft.sim.kinds import NOTHING
 from sc2agent.starcraft.sim.spells import is_shielded
 from sc2agent.starcraft.sim.state import (
     ENEMY,
-    MAX_MISSILES,
+    FEW_MISSILES,
     NEUTRAL,
     NOBODY,
     PLAYER,
@@ -40,10 +41,10 @@ _AT_POST = 0.5
 @rule
 def _hurt(game: Game, kind: int, victim: Unit) -> None:
     """Deals the damage of one attack by a unit of this kind."""
-    weapon, body = TRAITS[kind], TRAITS[victim.kind]
+    weapon, body = game.traits[kind], game.traits[victim.kind]
     if weapon.damage == 0:
         return
-    damage = weapon.damage + weapon.light_bonus * body.light
+    damage = weapon.damage + weapon.light_bonus * body.light + weapon.armored_bonus * body.armored
     if body.shield and weapon.range > MELEE_RANGE and is_shielded(game, victim):
         damage -= _GUARDIAN_ARMOR
     damage *= 1 + body.hallucination
@@ -64,21 +65,39 @@ def _burn(game: Game, hellion: Unit, target: Unit) -> None:
         other = game.units[slot]
         if other.owner == target.owner and other.solid and other.tag != target.tag:
             along = (other.x - hellion.x) * along_x + (other.y - hellion.y) * along_y
-            along = min(max(along, 0.0), TRAITS[hellion.kind].flame_length)
+            along = min(max(along, 0.0), game.traits[hellion.kind].flame_length)
             off_line = distance(other, hellion.x + along * along_x, hellion.y + along * along_y)
             if off_line <= other.radius + _FLAME_RADIUS:
                 _hurt(game, hellion.kind, other)
 
 
 @rule
+def _missile(game: Game, index: int) -> Any:
+    if index < FEW_MISSILES:
+        return game.missiles[index]
+    return game.more_missiles[index - FEW_MISSILES]
+
+
+@rule
+def _land(game: Game, missile: Any) -> None:
+    """A missile outlives its shooter, and is wasted if its target dies first."""
+    if game.units[missile.target].tag == missile.target_tag:
+        _hurt(game, missile.kind, game.units[missile.target])
+        if game.units[missile.shooter].tag == missile.shooter_tag:
+            call_for_help(game, game.units[missile.target], missile.shooter)
+
+
+@rule
 def _fire(game: Game, slot: int) -> None:
     unit = game.units[slot]
-    weapon, target = TRAITS[unit.kind], game.units[unit.target]
+    weapon, target = game.traits[unit.kind], game.units[unit.target]
     if weapon.blast_radius:
         unit.health = 0.0
     elif weapon.missile_speed:
         flight = distance(unit, target.x, target.y) / weapon.missile_speed * LOOPS_PER_SECOND
-        missile = game.missiles[game.launches % MAX_MISSILES]
+        missile = _missile(game, game.launches % game.plan.nb_missiles)
+        if missile.lands_at > game.loop:  # With the air full, the oldest lands early.
+            _land(game, missile)
         missile.kind, missile.shooter, missile.shooter_tag = unit.kind, slot, unit.tag
         missile.target, missile.target_tag = unit.target, target.tag
         missile.lands_at = game.loop + 1 + int(flight)
@@ -88,17 +107,6 @@ def _fire(game: Game, slot: int) -> None:
         call_for_help(game, target, slot)
         if weapon.flame_length:
             _burn(game, unit, target)
-
-
-@rule
-def _land_missiles(game: Game) -> None:
-    """A missile outlives its shooter, and is wasted if its target dies first."""
-    for index in range(MAX_MISSILES if game.launches else 0):
-        missile = game.missiles[index]
-        if missile.lands_at == game.loop and game.units[missile.target].tag == missile.target_tag:
-            _hurt(game, missile.kind, game.units[missile.target])
-            if game.units[missile.shooter].tag == missile.shooter_tag:
-                call_for_help(game, game.units[missile.target], missile.shooter)
 
 
 @rule
@@ -120,7 +128,7 @@ def _face(unit: Unit, target: Unit) -> bool:
 @rule
 def _attack(game: Game, slot: int) -> None:
     unit = game.units[slot]
-    weapon = TRAITS[unit.kind]
+    weapon = game.traits[unit.kind]
     unit.cooldown = max(unit.cooldown, 0.0) - 1
     chosen = unit.target if game.loop < unit.reacts_at else choose_target(game, unit)
     if chosen != unit.target:
@@ -149,17 +157,17 @@ def _attack(game: Game, slot: int) -> None:
     elif unit.target != NOBODY and not unit.anchored:
         target = game.units[unit.target]
         unit.engaged = True
-        head_for(unit, target.x, target.y, unit.radius + target.radius)
+        head_for(game, unit, target.x, target.y, unit.radius + target.radius)
         if unit.solid:
             find_way_round(game, unit, target, weapon.range)
     elif unit.engaged and unit.num_orders == 0:
         unit.engaged = distance(unit, unit.post_x, unit.post_y) > _AT_POST
-        head_for(unit, unit.post_x, unit.post_y, 0.0)
+        head_for(game, unit, unit.post_x, unit.post_y, 0.0)
 
 
 @rule
 def _regenerate(game: Game, unit: Unit) -> None:
-    traits, unhurt_for = TRAITS[unit.kind], game.loop - unit.hurt_at
+    traits, unhurt_for = game.traits[unit.kind], game.loop - unit.hurt_at
     if unhurt_for >= traits.regeneration_delay * LOOPS_PER_SECOND:
         unit.health = min(unit.health + traits.regeneration / LOOPS_PER_SECOND, traits.health)
     if unhurt_for >= _SHIELD_DELAY:
@@ -172,10 +180,11 @@ def bury(game: Game) -> None:
     for slot in range(game.count):
         unit = game.units[slot]
         if unit.kind != NOTHING and unit.health <= 0:
-            blast = TRAITS[unit.kind].blast_radius
+            blast = game.traits[unit.kind].blast_radius
             for index in range(game.count if blast else 0):
                 other = game.units[index]
-                if other.owner == PLAYER and gap(unit, other) + unit.radius <= blast:
+                hostile = other.owner == PLAYER + ENEMY - unit.owner
+                if hostile and gap(unit, other) + unit.radius <= blast:
                     _hurt(game, unit.kind, other)
     for slot in range(game.count):
         unit = game.units[slot]
@@ -188,14 +197,16 @@ def bury(game: Game) -> None:
 @rule
 def exchange_blows(game: Game) -> None:
     """Gives every unit its turn, from a random first one."""
-    _land_missiles(game)
+    for index in range(game.plan.nb_missiles if game.launches else 0):
+        if _missile(game, index).lands_at == game.loop:
+            _land(game, _missile(game, index))
     slot = int(between(game, 0.0, float(game.count)))
     for _ in range(game.count):
         slot = slot + 1 if slot + 1 < game.count else 0
         unit = game.units[slot]
         if unit.health > 0:
             _regenerate(game, unit)
-            if TRAITS[unit.kind].range:
+            if game.traits[unit.kind].range:
                 _attack(game, slot)
 
 

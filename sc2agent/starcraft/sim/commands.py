@@ -40,7 +40,7 @@ def usable(game: Game, unit: Unit) -> int:
     """The abilities on the unit's command card that it could use now, a bit for each."""
     if unit.owner != PLAYER or unit.work_left:
         return 0
-    card = game.cards[unit.kind]
+    card = game.traits[unit.kind].card
     ability = can.RETURN
     while card >> ability:
         product = PRODUCT[ability]

@@ -65,7 +65,7 @@ def _ratio(value: float, most: float) -> int:
 
 @rule
 def _unit_value(game: Game, unit: Unit, layer: int) -> int:
-    traits = TRAITS[unit.kind]
+    traits = game.traits[unit.kind]
     if layer == _RELATIVE:
         if unit.owner == PLAYER:
             return layers.SELF

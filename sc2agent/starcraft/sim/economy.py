@@ -52,12 +52,12 @@ _LOOKING_LOOPS = 8
 
 
 @rule
-def _approach(worker: Unit, x: float, y: float, radius: float) -> bool:
+def _approach(game: Game, worker: Unit, x: float, y: float, radius: float) -> bool:
     """Walks up to a disc, and returns whether the worker is there."""
     reach = radius + worker.radius
     if distance(worker, x, y) <= reach + ARRIVED:
         return True
-    head_for(worker, x, y, reach)
+    head_for(game, worker, x, y, reach)
     return False
 
 
@@ -150,7 +150,7 @@ def _deliver(game: Game, worker: Unit) -> None:
             finish_order(game, worker)
             return
     base = game.units[worker.base]
-    if not _approach(worker, base.x, base.y, base.radius):
+    if not _approach(game, worker, base.x, base.y, base.radius):
         return
     game.minerals += worker.cargo_minerals
     game.collected_minerals += worker.cargo_minerals
@@ -180,7 +180,7 @@ def _harvest(game: Game, slot: int) -> None:
         return
 
     source = game.units[order.target]
-    if not _approach(worker, source.x, source.y, source.radius):
+    if not _approach(game, worker, source.x, source.y, source.radius):
         return
     if source.miner == NOBODY:
         source.miner, worker.job = slot, order.target
@@ -221,13 +221,13 @@ def _build(game: Game, slot: int) -> None:
     order = worker.orders[0]
     traits = TRAITS[PRODUCT[order.ability]]
     if order.deposit:
-        if _approach(worker, order.x, order.y, traits.radius):
+        if _approach(game, worker, order.x, order.y, traits.radius):
             _lay_foundation(game, worker)
         return
     site = game.units[order.target]
     if site.work_left == 0 or (site.miner != NOBODY and site.miner != slot):
         finish_order(game, worker)
-    elif site.miner == slot or _approach(worker, site.x, site.y, site.radius):
+    elif site.miner == slot or _approach(game, worker, site.x, site.y, site.radius):
         site.miner, worker.job, worker.solid = slot, order.target, False
         site.work_left -= 1
         growth = (1 - _FOUNDATION_HEALTH) * traits.health / traits.build_loops

@@ -20,7 +20,7 @@ class SimEngine(Engine):
 
     def __init__(self, minigame: Minigame, num_games: int, interface: Interface) -> None:
         screen, minimap = interface.screen, interface.minimap
-        self.world = World(minigame.name, num_games, (screen, screen), (minimap, minimap))
+        self.world = World(minigame, num_games, (screen, screen), (minimap, minimap))
         super().__init__(num_games, interface)
 
     def reset(self, which: Flags, seeds: Sequence[int | None]) -> None:
@@ -56,4 +56,4 @@ class SimEngine(Engine):
         return draw(self.world.games[game : game + 1], surface, names, (size, size))[0]
 
     def state_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"games": self.world.bytes} | self.status._asdict()
+        return {"games": self.world.saved_bytes} | self.status._asdict()

@@ -1,8 +1,10 @@
 """Unit data of game version 4.10. Times are in Normal seconds, of 16 game loops each."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sc2agent.starcraft.functions import ABILITIES
 from sc2agent.starcraft.sim.abilities import card
@@ -24,6 +26,7 @@ class Kind(NamedTuple):
     shield: float = 0.0
     energy: float = 0.0
     light: bool = False
+    armored: bool = False
     flying: bool = False
     hallucination: bool = False
     targetable: bool = True
@@ -34,6 +37,7 @@ class Kind(NamedTuple):
 
     damage: float = 0.0
     light_bonus: float = 0.0
+    armored_bonus: float = 0.0
     hits: int = 1
     range: float = 0.0
     scan_range: float = 5.0
@@ -59,7 +63,8 @@ class Kind(NamedTuple):
 
 
 def _hallucinated(unit: Type, radius: float, health: float, shield: float, speed: float) -> Kind:
-    return Kind(unit, radius, health, speed, shield=shield, hallucination=True)
+    armored = unit in (Type.Colossus, Type.Disruptor, Type.Immortal, Type.Stalker, Type.VoidRay)
+    return Kind(unit, radius, health, speed, shield=shield, armored=armored, hallucination=True)
 
 
 def _structure(unit: Type, radius: float, health: float, side: int, cost: int, loops: int) -> Kind:
@@ -67,6 +72,7 @@ def _structure(unit: Type, radius: float, health: float, side: int, cost: int, l
 
 
 _ZERG_REGENERATION = 0.2734
+_MISSILE_SPEED = 18.75
 
 # fmt: off
 KINDS = (
@@ -78,15 +84,17 @@ KINDS = (
          damage=5, range=0.1, cooldown=1.5,
          cost=50, build_loops=272, supply=1, card=_MOBILE | card("Harvest", "Build")),
     Kind(Type.Hellion, 0.625, 90, 4.25, sight=10, light=True, damage=8, light_bonus=6, range=5,
-         scan_range=5.5, cooldown=2.5, damage_point=0.25, backswing=0.75, flame_length=6.5),
+         scan_range=5.5, cooldown=2.5, damage_point=0.25, backswing=0.75, flame_length=6.5,
+         supply=2),
     Kind(Type.Reaper, 0.375, 60, 3.75, light=True, regeneration=2, regeneration_delay=10,
-         damage=4, hits=2, range=5, scan_range=5.5, cooldown=1.1, damage_point=0, backswing=0.75),
+         damage=4, hits=2, range=5, scan_range=5.5, cooldown=1.1, damage_point=0, backswing=0.75,
+         supply=1),
     Kind(Type.Zergling, 0.375, 35, 2.9531, sight=8, light=True, regeneration=_ZERG_REGENERATION,
          damage=5, range=0.1, cooldown=0.696),
     Kind(Type.Baneling, 0.375, 30, 2.5, sight=8, regeneration=_ZERG_REGENERATION,
          damage=20, light_bonus=15, range=0.25, damage_point=0, blast_radius=2.2),
-    Kind(Type.Roach, 0.5, 145, 2.25, armor=1, regeneration=_ZERG_REGENERATION,
-         damage=16, range=4, cooldown=2, missile_speed=18.75),
+    Kind(Type.Roach, 0.5, 145, 2.25, armor=1, armored=True, regeneration=_ZERG_REGENERATION,
+         damage=16, range=4, cooldown=2, missile_speed=_MISSILE_SPEED, supply=2),
     Kind(Type.Sentry, 0.5, 40, 2.25, sight=10, armor=1, shield=40, energy=200, light=True,
          damage=6, range=5, scan_range=5.5, cooldown=1, hits_air=True, supply=2,
          card=_MOBILE | card("Effect", "Hallucination")),
@@ -112,16 +120,57 @@ KINDS = (
     Kind(Type.VespeneGeyser, 1.5, 10000, footprint=3, invulnerable=True, card=0),
     Kind(Type.Beacon, 1.875, 25, card=0, targetable=False),
     Kind(Type.MineralShard, 0.5, 10, card=0, targetable=False),
+
+    # Only maps' files use these. Saved games name a kind by its place, so new ones go last.
+    Kind(Type.Marauder, 0.5625, 125, 2.25, sight=10, armor=1, armored=True,
+         damage=10, armored_bonus=10, range=6, scan_range=6.5, cooldown=1.5, damage_point=0,
+         backswing=0, missile_speed=20, supply=2),
+    Kind(Type.Ghost, 0.375, 100, 2.8125, sight=11, damage=10, light_bonus=10, range=6,
+         scan_range=6.5, cooldown=1.5, damage_point=0.083, backswing=1.167, hits_air=True,
+         supply=2),
+    Kind(Type.Hydralisk, 0.625, 90, 2.25, light=True, regeneration=_ZERG_REGENERATION,
+         damage=12, range=5, scan_range=5.5, cooldown=0.825, damage_point=0.208, hits_air=True,
+         missile_speed=40, supply=2),
+    Kind(Type.Ravager, 0.75, 120, 2.75, armor=1, regeneration=_ZERG_REGENERATION,
+         damage=16, range=6, scan_range=6.5, cooldown=1.6, damage_point=0.2,
+         missile_speed=_MISSILE_SPEED, supply=3),
+    Kind(Type.Zealot, 0.5, 100, 2.25, armor=1, shield=50, light=True,
+         damage=8, hits=2, range=0.1, cooldown=1.2, damage_point=0, supply=2),
+    Kind(Type.Stalker, 0.625, 80, 2.9531, sight=10, armor=1, shield=80, armored=True,
+         damage=13, armored_bonus=5, range=6, scan_range=6.5, cooldown=1.87, hits_air=True,
+         missile_speed=_MISSILE_SPEED, supply=2),
+    Kind(Type.Adept, 0.5, 70, 2.5, armor=1, shield=70, light=True,
+         damage=10, light_bonus=12, range=4, cooldown=2.25, missile_speed=_MISSILE_SPEED, supply=2),
+    Kind(Type.Immortal, 0.75, 200, 2.25, armor=1, shield=100, armored=True,
+         damage=20, armored_bonus=30, range=6, scan_range=6.5, cooldown=1.45, supply=4),
 )
 # fmt: on
 
-TRAITS = np.array(
-    [kind._replace(footprint_height=kind.footprint_height or kind.footprint) for kind in KINDS],
-    np.dtype(list(Kind.__annotations__.items()), align=True),
-)
-"""`KINDS` for kernels. A unit's `kind` indexes both."""
 
-_CODES = {Type(kind.type).name: code(index) for index, kind in enumerate(KINDS) if index}
+def traits_of(kinds: Sequence[Kind]) -> NDArray[Any]:
+    rows = [
+        each._replace(footprint_height=each.footprint_height or each.footprint) for each in kinds
+    ]
+    return np.array(rows, np.dtype(list(Kind.__annotations__.items()), align=True))
+
+
+TRAITS = traits_of(KINDS)
+"""`KINDS` for kernels. A unit's `kind` indexes both.
+
+A map can change how big, quick and strong a kind is, so rules read those from `game.traits`.
+"""
+
+_CODES = {
+    "Hallucination_" * kind.hallucination + Type(kind.type).name: code(index)
+    for index, kind in enumerate(KINDS)
+    if index
+}
+
+
+def kind_of(unit: Type) -> int:
+    """Of the real unit, and not its hallucination."""
+    return _CODES[unit.name]
+
 
 NOTHING = code(0)
 MARINE = _CODES["Marine"]
@@ -142,7 +191,9 @@ GEYSER = _CODES["VespeneGeyser"]
 BEACON = _CODES["Beacon"]
 SHARD = _CODES["MineralShard"]
 
-PRODUCT = np.array([_CODES.get(ability.name.split("_")[-1], NOTHING) for ability in ABILITIES])
+PRODUCT = np.array(
+    [_CODES.get(a.name, _CODES.get(a.name.split("_")[-1], NOTHING)) for a in ABILITIES]
+)
 """The kind of unit that each ability makes."""
 
 _ENERGY = {"Effect_ForceField": 50, "Effect_GuardianShield": 75}

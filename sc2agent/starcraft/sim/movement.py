@@ -42,12 +42,12 @@ def follow_orders(game: Game) -> None:
                 if order.target != NOBODY:
                     leader = game.units[order.target]
                     if gap(unit, leader) > _FOLLOW_GAP:
-                        head_for(unit, leader.x, leader.y, unit.radius + leader.radius)
+                        head_for(game, unit, leader.x, leader.y, unit.radius + leader.radius)
                         break
                     if is_last or order.ability == ATTACK:
                         break
                 elif distance(unit, order.x, order.y) > ARRIVED:
-                    head_for(unit, order.x, order.y, 0.0)
+                    head_for(game, unit, order.x, order.y, 0.0)
                     break
                 elif order.ability == PATROL and is_last:
                     order.x, unit.post_x = unit.post_x, order.x

@@ -70,7 +70,7 @@ def read_units(games: Games, which: Flags, scenes: Scenes) -> None:
         scene.count = count
         for place in range(count):
             unit, raw = game.units[slots[place]], scene.units[place]
-            traits = TRAITS[unit.kind]
+            traits = game.traits[unit.kind]
             raw.tag, raw.kind, raw.x, raw.y = unit.tag, unit.kind, unit.x, unit.y
             raw.alliance = layers.HOSTILE if unit.owner == ENEMY else layers.NEUTRAL
             if unit.owner == PLAYER:

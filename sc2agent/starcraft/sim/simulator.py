@@ -10,7 +10,7 @@ from sc2agent.core.errors import UsageError, check_count
 from sc2agent.starcraft import functions, layers
 from sc2agent.starcraft.engine import Layers, Status
 from sc2agent.starcraft.functions import ABILITIES, ARGUMENT_SIZES, FUNCTIONS
-from sc2agent.starcraft.minigames import SCREEN_WIDTH
+from sc2agent.starcraft.minigames import SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.sim import abilities, kinds, state
 from sc2agent.starcraft.sim.calls import point_camera
 from sc2agent.starcraft.sim.commands import issue
@@ -90,13 +90,13 @@ class Simulator:
 
     def __init__(
         self,
-        map_name: str,
+        minigame: Minigame | str,
         seed: int | None = None,
         screen: Size = (84, 84),
         minimap: Size = (64, 64),
         camera_width: float = SCREEN_WIDTH,
     ) -> None:
-        self.world = World(map_name, 1, screen, minimap, camera_width)
+        self.world = World(minigame, 1, screen, minimap, camera_width)
         self.world.load(0, seed)
         self.minigame = self.world.minigame
         self._status = Status.zeros(1)
@@ -127,8 +127,10 @@ class Simulator:
 
     @property
     def victory(self) -> bool:
-        """The maps report the end of their timer as a victory."""
-        return bool(self._game["loop"] >= self._game["timer"])
+        """The maps report the end of their timer as a victory too."""
+        game = self._game
+        is_won = game["over"] and game["plan"]["can_win"]
+        return bool(is_won or game["loop"] >= game["timer"])
 
     @property
     def camera(self) -> Point:
@@ -294,7 +296,7 @@ class Simulator:
     def _describe(self, slot: int) -> Unit:
         record = self._units()[slot]
         unit = dict(zip(record.dtype.names, record.item(), strict=True))
-        kind, x, y = KINDS[unit["kind"]], unit["x"], unit["y"]
+        kind, x, y = self.world.kinds[unit["kind"]], unit["x"], unit["y"]
         own = unit["owner"] == state.PLAYER
         orders = [self._order(*order) for order in unit["orders"][: unit["num_orders"]].tolist()]
         orders += self._training(slot)
@@ -340,5 +342,5 @@ class Simulator:
             ideal_harvesters=ideal,
             weapon_cooldown=max(unit["cooldown"], 0.0) if own else 0.0,
             buff_ids=tuple(buff for buff, has in buffs.items() if has),
-            orders=tuple(orders),
+            orders=tuple(orders) if own else (),
         )

@@ -75,7 +75,7 @@ def cast_spells(game: Game) -> None:
         if not unit.num_orders or not SPELLS >> order.ability & 1:
             continue
         if order.ability == FORCE_FIELD and distance(unit, order.x, order.y) > _FIELD_RANGE:
-            head_for(unit, order.x, order.y, 0.0)
+            head_for(game, unit, order.x, order.y, 0.0)
             continue
         has_room = count_owned(game, PLAYER) + count_owned(game, NEUTRAL) < MAX_ARMY
         if has_room and unit.energy >= ENERGY_COST[order.ability]:

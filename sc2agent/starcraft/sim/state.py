@@ -7,9 +7,10 @@ import numpy as np
 
 from sc2agent.core.rng import uniform
 from sc2agent.starcraft.minigames import LOOPS_PER_SECOND, MAP_SIZE
+from sc2agent.starcraft.scenario import MOST_RINGS
 from sc2agent.starcraft.sim.abilities import STOP
 from sc2agent.starcraft.sim.jit import code, rule
-from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, KINDS, NOTHING, TRAITS
+from sc2agent.starcraft.sim.kinds import FIELD_OF_FORCE, NOTHING, TRAITS
 
 type Game = Any
 type Games = Any
@@ -19,7 +20,7 @@ type Order = Any
 MAX_UNITS = 320  # more than the minerals on any map can pay for
 MAX_ARMY = 200  # where waves add units without end, the player's are held to this
 MAX_ORDERS = 32
-MAX_MISSILES = 8  # in flight at once; only Roaches fire them
+FEW_MISSILES, MAX_MISSILES = 8, 128  # in flight at once, on the built-in maps and on any
 NOBODY = code(-1)
 
 PLAYER, ENEMY, NEUTRAL = code(1), code(2), code(16)
@@ -78,6 +79,24 @@ UNIT = _record(
     ("orders", ORDER, (MAX_ORDERS,)),
 )
 
+_ROLLS, _MOST_TYPES = 7, 32
+ROLL = _record(("size", int), ("kinds fewest most", int, (_MOST_TYPES,)))
+PLACING = _record(
+    ("formation nb_rings", int),
+    ("left bottom right top margin apart from_middle from_player", float),
+    ("rings", float, (MOST_RINGS, 2)),
+)
+# A `Scenario`, and what follows from it. `plans.py` writes it, and no rule changes it.
+PLAN = _record(
+    ("camera_moves swap_sides regroup charges pickups_return", bool),
+    ("has_enemies has_pickups has_sentries can_feud can_win", bool),
+    ("pickup_reward wave_reward win_reward", int),
+    ("last_wave most_enemies nb_missiles", int),
+    ("fastest_approach", float),  # of any two units, in a loop
+    ("rolls", ROLL, (5,)),
+    ("placings", PLACING, (4,)),
+)
+
 _SETTINGS = (
     ("stream", np.uint64, (1,)),
     ("mortal", bool),
@@ -85,23 +104,34 @@ _SETTINGS = (
     ("left bottom right top", float),  # the playable area
     ("screen_width screen_height minimap_width minimap_height view_width", float),
 )
+# Checkpoints hold a game's bytes up to its last missile, so no field before that may move.
 GAME = _record(
     *_SETTINGS,
     ("loop score count launches", int),  # units live in the first `count` slots
     ("camera_x camera_y", float),
     ("foggy", bool),
     ("feuding", bool),  # a unit has been told to attack another
-    ("lost", bool),  # by a rule of the map's own
-    ("kill_reward loss_penalty resource_reward marine_reward recruits", int),
+    ("over", bool),  # by a rule of the map's own
+    ("kill_reward loss_penalty resource_reward marine_reward waves_cleared", int),
     ("minerals vespene collected_minerals collected_vespene spent_minerals", int),
     ("supply_used supply_provided depots", int),
-    ("cards", int, (len(KINDS),)),
-    ("missiles", MISSILE, (MAX_MISSILES,)),
+    ("drawn", np.uint8, (_ROLLS, _MOST_TYPES)),  # this episode's counts, where a roll has a range
+    ("missiles", MISSILE, (FEW_MISSILES,)),
     ("units", UNIT, (MAX_UNITS,)),
     ("ground vision", np.uint8, (MAP_SIZE, MAP_SIZE)),  # indexed [y, x]
+    ("more_missiles", MISSILE, (MAX_MISSILES - FEW_MISSILES,)),
+    ("plan", PLAN),
+    ("traits", TRAITS.dtype, TRAITS.shape),
 )
-EPISODE_BYTES = slice(_record(*_SETTINGS).itemsize, None)
+_OFFSETS: Any = GAME.fields
+EPISODE_BYTES = slice(_record(*_SETTINGS).itemsize, _OFFSETS["plan"][1])
 """The part of a game that a restart wipes."""
+
+
+def saved_bytes(nb_missiles: int) -> slice:
+    """The part of a game that can change."""
+    return slice(_OFFSETS["more_missiles"][1] + (nb_missiles - FEW_MISSILES) * MISSILE.itemsize)
+
 
 _BLANK = np.zeros(1, UNIT)
 for _reference in ("target", "miner", "job", "base"):
@@ -165,12 +195,12 @@ def spawn(game: Game, kind: int, owner: int, x: float, y: float) -> int:
         game.count += 1
     game.last_tag += 1
     game.units[slot] = _BLANK[0]
-    unit, traits = game.units[slot], TRAITS[kind]
+    unit, traits = game.units[slot], game.traits[kind]
     unit.kind, unit.owner, unit.tag = kind, owner, game.last_tag
     unit.x, unit.y = clamp(game, x, y)
     unit.post_x, unit.post_y = unit.x, unit.y
     unit.radius, unit.health, unit.shield = traits.radius, traits.health, traits.shield
-    unit.restless, unit.fogged = traits.speed > 0, game.foggy and owner != PLAYER
+    unit.restless, unit.fogged = TRAITS[kind].speed > 0, game.foggy and owner != PLAYER
     unit.solid = (unit.restless and not traits.flying) or kind == FIELD_OF_FORCE
     if owner == PLAYER:
         game.supply_used += traits.supply
@@ -241,10 +271,10 @@ def finish_order(game: Game, unit: Unit) -> None:
 
 
 @rule
-def head_for(unit: Unit, x: float, y: float, reach: float) -> None:
+def head_for(game: Game, unit: Unit, x: float, y: float, reach: float) -> None:
     """Makes the unit walk, in this loop, to get within `reach` of a point."""
     unit.goal_x, unit.goal_y, unit.reach = x, y, reach
-    unit.pace = TRAITS[unit.kind].speed / LOOPS_PER_SECOND
+    unit.pace = game.traits[unit.kind].speed / LOOPS_PER_SECOND
 
 
 @rule

@@ -27,7 +27,6 @@ _LEASH, _LEASH_RESET = 21.0, 5.0
 _REACTION_LOOPS = 5
 """How long an idle unit takes to act on an enemy. Fitted: see docs/simulator.md."""
 
-_FASTEST_APPROACH = 2 * TRAITS["speed"].max() / LOOPS_PER_SECOND
 _LONGEST_SCAN_PAUSE = 8
 
 
@@ -43,7 +42,8 @@ def _is_watched(game: Game, unit: Unit) -> bool:
     for slot in range(game.count):
         other = game.units[slot]
         hostile = other.owner == PLAYER + ENEMY - unit.owner
-        if hostile and distance(unit, other.x, other.y) <= TRAITS[other.kind].sight + unit.radius:
+        sight = game.traits[other.kind].sight
+        if hostile and distance(unit, other.x, other.y) <= sight + unit.radius:
             return True
     return False
 
@@ -66,7 +66,7 @@ def call_for_help(game: Game, victim: Unit, attacker_slot: int) -> None:
         friend = game.units[slot]
         is_free = friend.owner == victim.owner and friend.target == NOBODY
         roused = is_free and distance(friend, victim.x, victim.y) <= radius + friend.radius
-        if roused and TRAITS[friend.kind].range:
+        if roused and game.traits[friend.kind].range:
             _take_notice(game, friend)
             friend.target = attacker_slot
 
@@ -82,17 +82,17 @@ def _scan(game: Game, unit: Unit) -> int:
         other = game.units[slot]
         if other.owner == hostile and gap(unit, other) < nearest and _can_hit(unit, other):
             found, nearest = slot, gap(unit, other)
-    beyond = nearest - max(TRAITS[unit.kind].scan_range, TRAITS[unit.kind].range)
+    beyond = nearest - max(game.traits[unit.kind].scan_range, game.traits[unit.kind].range)
     if beyond <= 0:
         return found
-    unit.next_scan = game.loop + min(int(beyond / _FASTEST_APPROACH), _LONGEST_SCAN_PAUSE)
+    unit.next_scan = game.loop + min(int(beyond / game.plan.fastest_approach), _LONGEST_SCAN_PAUSE)
     return NOBODY
 
 
 @rule
 def choose_target(game: Game, unit: Unit) -> int:
     """The ordered target; else the current one in scan range; else the nearest, or a chase."""
-    order, weapon = unit.orders[0], TRAITS[unit.kind]
+    order, weapon = unit.orders[0], game.traits[unit.kind]
     if unit.num_orders and not _FIGHTING_ORDERS >> order.ability & 1:
         return NOBODY
     if unit.num_orders and order.ability == ATTACK and order.target != NOBODY:

@@ -4,7 +4,6 @@ import math
 
 from sc2agent.starcraft.layers import EXPLORED, HIDDEN, VISIBLE
 from sc2agent.starcraft.sim.jit import rule
-from sc2agent.starcraft.sim.kinds import TRAITS
 from sc2agent.starcraft.sim.state import PLAYER, SELECTED, Game, Unit
 
 _UPDATE_LOOPS = 4
@@ -33,7 +32,7 @@ def update_vision(game: Game) -> None:
         unit = game.units[slot]
         if unit.owner != PLAYER:
             continue
-        x, y, radius = int(unit.x), int(unit.y), TRAITS[unit.kind].sight + 0.5
+        x, y, radius = int(unit.x), int(unit.y), game.traits[unit.kind].sight + 0.5
         for row in range(max(y - int(radius), bottom), min(y + int(radius) + 1, top)):
             half_chord = int(math.sqrt(radius**2 - (row - y) ** 2))
             vision[row, max(x - half_chord, left) : min(x + half_chord + 1, right)] = VISIBLE

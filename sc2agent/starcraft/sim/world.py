@@ -11,12 +11,13 @@ from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.core.rng import stream_from_seed
 from sc2agent.starcraft.engine import Calls, Layers, Status
 from sc2agent.starcraft.layers import VISIBLE
-from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH
+from sc2agent.starcraft.minigames import MINIGAMES, SCREEN_WIDTH, Minigame
 from sc2agent.starcraft.sim.calls import make_calls, report
 from sc2agent.starcraft.sim.drawing import draw
-from sc2agent.starcraft.sim.kinds import KINDS
-from sc2agent.starcraft.sim.maps import RULES, Rules
-from sc2agent.starcraft.sim.state import EPISODE_BYTES, GAME
+from sc2agent.starcraft.sim.kinds import traits_of
+from sc2agent.starcraft.sim.maps import Rules, rules_of
+from sc2agent.starcraft.sim.plans import kinds_on, write_plan
+from sc2agent.starcraft.sim.state import EPISODE_BYTES, GAME, saved_bytes
 
 type Size = tuple[int, int]
 """Width and height."""
@@ -25,22 +26,26 @@ type Size = tuple[int, int]
 class World:
     def __init__(
         self,
-        map_name: str,
+        minigame: Minigame | str,
         num_games: int,
         screen: Size,
         minimap: Size,
         view_width: float = SCREEN_WIDTH,
     ) -> None:
-        self.minigame = MINIGAMES[check_choice("The simulator's map", map_name, RULES)]
+        if isinstance(minigame, str):
+            minigame = MINIGAMES[check_choice("The simulator's map", minigame, MINIGAMES)]
+        assert minigame.scenario
+        self.minigame, self.scenario = minigame, minigame.scenario
+        self.kinds = kinds_on(self.scenario, self._rules.cards)
         self.sizes = {"screen": screen, "minimap": minimap}
         check_fits_in_memory(
             f"Simulating {num_games:,} games", num_games * GAME.itemsize, "Use fewer games."
         )
         self.games = np.zeros(num_games, GAME)
         self._obeyed = np.zeros(num_games, bool)
-        self._cards = [self._rules.cards.get(i, kind.card) for i, kind in enumerate(KINDS)]
 
         games = self.games
+        games["plan"], games["traits"] = write_plan(minigame, self.kinds), traits_of(self.kinds)
         games["timer"], games["view_width"] = self.minigame.loops, view_width
         games["mortal"] = self.minigame.mortal
         games["left"], games["bottom"], games["right"], games["top"] = self.minigame.playable
@@ -50,12 +55,16 @@ class World:
     @property
     def _rules(self) -> Rules:
         """Looked up, because a pickled kernel would be compiled afresh wherever it is loaded."""
-        return RULES[self.minigame.name]
+        return rules_of(self.minigame)
 
     @property
     def bytes(self) -> NDArray[np.uint8]:
         """A row per game. A stored view would come apart from the games in a copy."""
         return self.games.view(np.uint8).reshape(len(self.games), -1)
+
+    @property
+    def saved_bytes(self) -> NDArray[np.uint8]:
+        return self.bytes[:, saved_bytes(self.games[0]["plan"]["nb_missiles"])]
 
     def load(self, index: int, seed: int | None) -> None:
         """Begins the first episode, as loading the map does."""
@@ -69,8 +78,9 @@ class World:
         game = self.games[index]
         game["episode"] += 1
         game["camera_x"], game["camera_y"] = self.minigame.camera
-        game["cards"], game["foggy"] = self._cards, self._rules.foggy
-        if not self._rules.foggy:
+        rewards, game["foggy"] = self.scenario.rewards, self.scenario.fog
+        game["kill_reward"], game["loss_penalty"] = rewards.kill, -rewards.loss
+        if not self.scenario.fog:
             left, bottom, right, top = map(round, self._rules.lit or self.minigame.playable)
             game["vision"][bottom:top, left:right] = VISIBLE
         self._rules.start(self.games, index)

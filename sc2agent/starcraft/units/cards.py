@@ -24,7 +24,7 @@ from sc2agent.starcraft.sim.kinds import (
     SUPPLY_DEPOT,
     TRAITS,
 )
-from sc2agent.starcraft.sim.maps import RULES
+from sc2agent.starcraft.sim.maps import rules_of
 from sc2agent.starcraft.units.record import Scenes
 
 _MINERALS = PLAYER_FIELDS.index("minerals")
@@ -33,7 +33,7 @@ _FOOD_USED, _FOOD_CAP = PLAYER_FIELDS.index("food_used"), PLAYER_FIELDS.index("f
 
 def command_cards(minigame: Minigame, offered: int) -> NDArray[np.int64]:
     """By kind, a bit for each of the `offered` abilities. An unlisted type can move and fight."""
-    cut_down = RULES[minigame.name].cards
+    cut_down = rules_of(minigame).cards
     cards = np.array([cut_down.get(index, kind.card) for index, kind in enumerate(KINDS)], np.int64)
     cards[NOTHING] = KINDS[MARINE].card
     return cards & offered

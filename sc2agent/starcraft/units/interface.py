@@ -16,7 +16,6 @@ from sc2agent.starcraft.minigames import MAP_SIZE, Minigame
 from sc2agent.starcraft.sim.kinds import KINDS
 from sc2agent.starcraft.units.cards import command_cards, mark_usable
 from sc2agent.starcraft.units.fog import Blocks
-from sc2agent.starcraft.units.layouts import LAYOUTS
 from sc2agent.starcraft.units.menu import order_names, order_space, write_menu
 from sc2agent.starcraft.units.orders import MARK, fill_masks, write_commands
 from sc2agent.starcraft.units.record import COMMAND, new_scenes
@@ -44,9 +43,9 @@ class UnitInterface:
         orders: str | Sequence[str] | None,
         reach: float,
     ) -> None:
-        if minigame.name not in LAYOUTS:
+        if minigame.layout is None:
             raise UsageError(f"{minigame.name} has no interface=units. Use interface=screen.")
-        layout, num_games = LAYOUTS[minigame.name], engine.num_games
+        layout, num_games = minigame.layout, engine.num_games
         nb_blocks, others = layout.blocks**2, layout.nb_rows - layout.nb_units
         nb_units = layout.nb_units if nb_units is None else nb_units
         nb_units = check_count("nb_units", nb_units, 1, _MOST_ROWS - others)

@@ -15,7 +15,7 @@ class Layout(NamedTuple):
 
 _WALK = ("Stop", "Move:direction", "Smart:unit")
 _FIGHT = (*_WALK, "Attack:direction")
-_SPELLS = (
+SPELL_ORDERS = (
     *(f"Hallucination_{unit.name}" for unit in HALLUCINATIONS),
     "Effect_GuardianShield",
     "Effect_ForceField:direction",
@@ -39,5 +39,5 @@ LAYOUTS = {
     "FindAndDefeatZerglings": Layout(3, 28, _FIGHT, blocks=4),
     "CollectMineralsAndGas": Layout(32, 56, (*_WORK, *_EXPAND)),
     "BuildMarines": Layout(32, 56, _WORK),
-    "HallucinIce": Layout(16, 24, (*_FIGHT, *_SPELLS)),
+    "HallucinIce": Layout(16, 24, (*_FIGHT, *SPELL_ORDERS)),
 }

@@ -3,7 +3,7 @@ import pytest
 from numba import njit
 
 from sc2agent.starcraft.sim import state
-from sc2agent.starcraft.sim.kinds import KINDS, MARINE
+from sc2agent.starcraft.sim.kinds import MARINE, SCV, SENTRY
 from sc2agent.starcraft.sim.simulator import Simulator
 
 
@@ -25,7 +25,7 @@ class Stage(Simulator):
         return self
 
     def add(self, kind, x, y, owner=None, **fields):
-        owner = owner or (state.PLAYER if KINDS[kind].supply or kind == MARINE else state.ENEMY)
+        owner = owner or (state.PLAYER if kind in (MARINE, SCV, SENTRY) else state.ENEMY)
         unit = self.game["units"][_spawn(self.world.games, kind, owner, float(x), float(y))]
         for name, value in fields.items():
             unit[name] = value

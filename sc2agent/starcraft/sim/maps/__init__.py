@@ -5,8 +5,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from sc2agent.core.game_batch import Flags
-from sc2agent.starcraft.minigames import Area
-from sc2agent.starcraft.sim.maps import bases, beacon, duels, hallucinice, hunt, shards
+from sc2agent.starcraft.minigames import Area, Minigame
+from sc2agent.starcraft.sim.maps import bases, hallucinice, planned
 from sc2agent.starcraft.sim.state import Games
 
 
@@ -15,23 +15,20 @@ class Rules(NamedTuple):
     advance: Callable[[Games, Flags, int], None]
     cards: Mapping[int, int] = MappingProxyType({})
     """The command cards that the map cuts down, by kind."""
-    foggy: bool = False
-    """Other maps lock the camera, and are lit all over."""
     lit: Area | None = None
-    """What "all over" comes to in the real game, where that is less than the playable area."""
+    """With no fog, what the real game lights, where that is less than the playable area."""
 
 
 _LIT_BASE = Area(22, 20, 44, 36)
 
-RULES = {
-    "MoveToBeacon": Rules(beacon.start, beacon.advance),
-    "CollectMineralShards": Rules(shards.start, shards.advance),
-    "DefeatRoaches": Rules(duels.start_roaches, duels.advance),
-    "DefeatZerglingsAndBanelings": Rules(duels.start_swarm, duels.advance),
-    "FindAndDefeatZerglings": Rules(hunt.start, hunt.advance, foggy=True),
+_BY_TRIGGERS = {
+    "": Rules(planned.start, planned.advance),
     "CollectMineralsAndGas": Rules(bases.start_minerals_and_gas, bases.advance, lit=_LIT_BASE),
-    "BuildMarines": Rules(
-        bases.start_marines, bases.advance, bases.BUILD_MARINES_CARDS, lit=_LIT_BASE
-    ),
+    "BuildMarines": Rules(bases.start_marines, bases.advance, bases.BUILD_MARINES_CARDS, _LIT_BASE),
     "HallucinIce": Rules(hallucinice.start, hallucinice.advance),
 }
+
+
+def rules_of(minigame: Minigame) -> Rules:
+    assert minigame.scenario
+    return _BY_TRIGGERS[minigame.scenario.triggers]

@@ -81,7 +81,6 @@ def _count_sentries(game: Game) -> int:
 @kernel
 def start(games: Games, index: int) -> None:
     game = games[index]
-    game.kill_reward, game.loss_penalty = 10, 5
     if game.episode == 1:
         _add_recruits(game, point_in(game, _EAST))
         x, y = point_in(game, _WEST)
@@ -109,6 +108,6 @@ def advance(games: Games, active: Flags, loops: int) -> None:
             # With one Sentry left, the map takes even a hallucination's death for that Sentry's.
             bereaved = count_owned(game, PLAYER) < army
             if bereaved and (sentries == 1 or _count_sentries(game) == 0):
-                game.lost, game.kill_reward, game.loss_penalty = True, 0, 0
-            if count_owned(game, ENEMY) == 0 and not game.lost:
+                game.over, game.kill_reward, game.loss_penalty = True, 0, 0
+            if count_owned(game, ENEMY) == 0 and not game.over:
                 _next_wave(game)
