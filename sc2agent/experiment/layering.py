@@ -49,6 +49,7 @@ def from_keywords(keywords: Mapping[str, Any]) -> Changes:
     lines: list[Assignment] = []
     code: Changes = {}
     for name, value in keywords.items():
+        value = fspath(value) if isinstance(value, PathLike) else value
         several = value if isinstance(value, list | tuple) else [value]
         if name == "env_option":
             pairs = value.items() if isinstance(value, Mapping) else several
@@ -60,7 +61,7 @@ def from_keywords(keywords: Mapping[str, Any]) -> Changes:
         elif isinstance(value, list | tuple):
             texts = [spaced(to_text(tuple(tuple(v) if isinstance(v, list) else v for v in value)))]
         else:
-            texts = [fspath(value) if isinstance(value, PathLike) else to_text(value)]
+            texts = [to_text(value)]
         if not all(isinstance(text, str | None) for text in texts):
             raise UsageError(f"{name} must be a name or something to call, not {value!r}.")
         lines += [Assignment(name, text or "") for text in texts]

@@ -23,9 +23,9 @@ if __name__ == "__main__":
 """
 
 
-def launch(folder, *command):
+def launch(folder, *command, flags=()):
     result = subprocess.run(
-        [sys.executable, "-m", "sc2agent", "pysc2", "--engine=sim", "--", *command],
+        [sys.executable, "-m", "sc2agent", "pysc2", "--engine=sim", *flags, "--", *command],
         capture_output=True,
         text=True,
         env=os.environ | {"TMPDIR": str(folder), "SDL_VIDEODRIVER": "dummy"},
@@ -45,6 +45,16 @@ def test_pysc2s_beacon_agent_scores_about_26(tmp_path):
     assert len(scores) == 5
     assert 21 < statistics.mean(map(int, scores)) < 31  # unseeded: over five standard errors
     assert "records no replays" in result.stderr
+
+
+def test_a_map_s_file_is_served_under_its_name(tmp_path):
+    (path := tmp_path / "Dash.toml").write_text(
+        'base = "MoveToBeacon"\nseconds = 15\nrewards.pickup = 100'
+    )
+    agent = "--agent=pysc2.agents.scripted_agent.MoveToBeacon"
+    command = "pysc2.bin.agent", "--map=Dash", agent, "--max_episodes=1", "--norender"
+    result = launch(tmp_path, *command, flags=[f"--env={path}"])
+    assert re.search(r"Dash.toml episode 1 scored [1-6]00", result.stderr), result.stderr
 
 
 def test_another_map_gets_one_clear_message(tmp_path):

@@ -66,6 +66,13 @@ def test_both_paths_agree_exactly(inline_stand_in, name):
     remote.close()
 
 
+def test_both_paths_agree_on_a_map_s_file(inline_stand_in):
+    direct = Minigames("Custom", file="Skirmish", step_mul=16)
+    remote = Minigames("Custom", file="Skirmish", step_mul=16, engine="pysc2")
+    assert play_both(direct, remote, [3], episodes=2) > 0
+    remote.close()
+
+
 def test_parallel_games_agree_and_take_new_seeds(stand_in):
     options = {"screen": 21, "minimap": 13, "step_mul": 50}
     direct = Minigames("CollectMineralShards", 2, engine="sim", **options)
