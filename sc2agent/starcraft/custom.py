@@ -58,8 +58,7 @@ def _kin(scenario: Scenario) -> str:
     if scenario.fog or not on_screen:
         return "FindAndDefeatZerglings"
     if scenario.enemy.units:
-        is_roaches = scenario.base == "DefeatRoaches"
-        return "DefeatRoaches" if is_roaches else "DefeatZerglingsAndBanelings"
+        return scenario.base if scenario.base == "DefeatZerglingsAndBanelings" else "DefeatRoaches"
     is_one_goal = scenario.pickups.units == {UnitType.Beacon: (1, 1)}
     return "MoveToBeacon" if is_one_goal else "CollectMineralShards"
 

@@ -80,7 +80,7 @@ def test_an_example_can_be_a_base_and_figures_add_up(read):
         (TWELVE, "DefeatRoaches"),
         ("fog = true\n" + TWELVE, "FindAndDefeatZerglings"),
         ("area = [24, 19]\n" + TWELVE, "FindAndDefeatZerglings"),
-        ('base = "MoveToBeacon"\nenemy.units.Roach = 1', "DefeatZerglingsAndBanelings"),
+        ('base = "MoveToBeacon"\nenemy.units.Roach = 1', "DefeatRoaches"),
         ("player.units.Reaper = 1\npickups.units.Beacon = 2", "CollectMineralShards"),
     ],
 )

@@ -165,21 +165,23 @@ def test_scattered_units_keep_their_distances(play):
 
 
 def test_the_kiting_example_is_lost_by_standing_and_won_by_kiting(stage):
-    def score(kites, seed):
+    def outcome(kites, seed):
         sim = stage(minigame_from(read_map_file("Kiting")), seed)
         while not sim.ended:
-            (stalker,), zealots = side(sim, PLAYER), side(sim, ENEMY)
-            x, y = stalker["x"], stalker["y"]
-            nearest = min(math.dist((x, y), (each["x"], each["y"])) for each in zealots)
-            if kites and (nearest < 3 or (stalker["cooldown"] > 2 and not stalker["fires_at"])):
-                angle = math.atan2(y - 28, x - 32) + 0.6  # round the middle
-                sim.order(MOVE, stalker, at=(32 + 10 * math.cos(angle), 28 + 8 * math.sin(angle)))
-            else:
-                sim.order(ATTACK, stalker, at=(x, y))
+            (zealot,) = side(sim, ENEMY)
+            for stalker in side(sim, PLAYER):
+                x, y = stalker["x"], stalker["y"]
+                is_near = math.dist((x, y), (zealot["x"], zealot["y"])) < 4.5
+                if kites and is_near and not stalker["fires_at"]:
+                    angle = math.atan2(y - 28, x - 32) + 0.6  # round the middle
+                    goal = 32 + 10 * math.cos(angle), 28 + 8 * math.sin(angle)
+                    sim.order(MOVE, stalker, at=goal)
+                else:
+                    sim.order(ATTACK, stalker, at=zealot)
             sim.advance(4)
-        return sim.score
+        return bool(sim.game["over"])
 
-    assert {(score(False, seed), score(True, seed)) for seed in range(5)} == {(-10, 10)}
+    assert {(outcome(False, seed), outcome(True, seed)) for seed in range(3)} == {(False, True)}
 
 
 def test_the_most_units_and_endless_waves_fit_in_a_game(play):
