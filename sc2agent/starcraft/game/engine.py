@@ -18,7 +18,7 @@ from sc2agent.core.game_batch import Flags
 from sc2agent.core.ram import check_fits_in_memory
 from sc2agent.starcraft.engine import SIMULATOR_RULES_VERSION, Calls, Engine, Interface, Layers
 from sc2agent.starcraft.functions import Function
-from sc2agent.starcraft.game.install import find_install
+from sc2agent.starcraft.game.install import find_install, simulator_stands_in
 from sc2agent.starcraft.game.messages import Failure, Frame, Setup
 from sc2agent.starcraft.game.process import GameProcess
 from sc2agent.starcraft.game.raw import read_scene, unit_commands
@@ -89,13 +89,13 @@ class PySC2Engine(Engine):
         replay_every = check_count("replay_every", replay_every)
         self._episode_loops = (minigame.loops or LOOP_LIMIT // 2) + interface.step_mul
 
+        if minigame.file and not simulator_stands_in():
+            raise UsageError(f"The real game cannot play {minigame.file}. Use engine=sim.")
         install = find_install()
         stand_in = install.is_stand_in
         self.label = "simulator through PySC2" if stand_in else "StarCraft II through PySC2"
         if stand_in:
             self.rules_version = SIMULATOR_RULES_VERSION
-        if minigame.file and not stand_in:
-            raise UsageError(f"The real game cannot play {minigame.file}. Use engine=sim.")
         if minigame.file:
             path = install.minigames / minigame.file
         else:

@@ -84,6 +84,11 @@ class Install:
         raise UsageError(f"map_file was not found. Looked at {', '.join(map(str, places))}.")
 
 
+def simulator_stands_in() -> bool:
+    root = os.environ.get("SC2PATH")
+    return bool(root and (Path(root).expanduser() / STAND_IN_MARKER).exists())
+
+
 def find_install() -> Install:
     """The newest build of the game, or a UsageError that says where it should be."""
     root, reason = _root()

@@ -217,3 +217,9 @@ def test_a_missing_game_never_falls_back_to_the_simulator(tmp_path, monkeypatch)
     monkeypatch.setenv("SC2PATH", str(tmp_path))
     with pytest.raises(UsageError, match="StarCraft II was not found"):
         gymnasium.make("sc2/MoveToBeacon-v0", engine="pysc2")
+
+
+def test_a_map_s_file_is_refused_for_the_real_game(monkeypatch):
+    monkeypatch.delenv("SC2PATH", raising=False)
+    with pytest.raises(UsageError, match=r"cannot play Kiting\.toml"):
+        Minigames("Custom", file="Kiting", engine="pysc2")

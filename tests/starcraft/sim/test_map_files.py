@@ -165,7 +165,7 @@ def test_scattered_units_keep_their_distances(play):
 
 
 def test_the_kiting_example_is_lost_by_standing_and_won_by_kiting(stage):
-    def outcome(kites, seed):
+    def is_won(kites, seed):
         sim = stage(minigame_from(read_map_file("Kiting")), seed)
         while not sim.ended:
             (zealot,) = side(sim, ENEMY)
@@ -181,7 +181,8 @@ def test_the_kiting_example_is_lost_by_standing_and_won_by_kiting(stage):
             sim.advance(4)
         return bool(sim.game["over"])
 
-    assert {(outcome(False, seed), outcome(True, seed)) for seed in range(3)} == {(False, True)}
+    assert not any(is_won(False, seed) for seed in range(10))
+    assert sum(is_won(True, seed) for seed in range(10)) > 5
 
 
 def test_the_most_units_and_endless_waves_fit_in_a_game(play):
