@@ -6,7 +6,10 @@ from gymnasium.wrappers import vector
 from arcade_envs import GAMES
 
 CASES = [(game.id, {}) for game in GAMES.values()]
-CASES += [("sc2/MoveToBeacon-v0", {}), ("sc2/Custom-v0", {"file": "Kiting", "interface": "units"})]
+CASES += [
+    ("sc2/MoveToBeacon-v0", {}),
+    ("sc2/Custom-v0", {"file": "Skirmish", "interface": "units"}),
+]
 
 
 @pytest.mark.parametrize(("env_id", "options"), CASES)

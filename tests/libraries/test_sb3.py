@@ -17,7 +17,7 @@ from sc2agent.sb3 import make_vec_env  # noqa: E402
 GAMES = [
     ("arcade/Snake-v0", {"size": 6}),
     ("sc2/DefeatRoaches-v0", {"actions": "compact"}),
-    ("sc2/Custom-v0", {"file": "Kiting", "interface": "units"}),
+    ("sc2/Custom-v0", {"file": "Skirmish", "interface": "units"}),
 ]
 
 
@@ -46,7 +46,7 @@ def test_it_plays_as_their_own_vec_env_does(env_id, options):
 def test_maskable_ppo_trains_and_reloads(env_id, options, tmp_path):
     from sb3_contrib.common.maskable.evaluation import evaluate_policy
 
-    env = make_vec_env(env_id, 4, max_episode_steps=5, **options)
+    env = make_vec_env(env_id, 4, max_episode_steps=5, step_mul=4, **options)
     model = sb3_contrib.MaskablePPO("MultiInputPolicy", env, n_steps=16, n_epochs=1).learn(64)
     assert [each["l"] for each in model.ep_info_buffer] == [5] * 12
     model.save(tmp_path / "model")

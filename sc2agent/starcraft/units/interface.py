@@ -64,9 +64,11 @@ class UnitInterface:
         """What each value of "unit_type" stands for."""
         codes = {int(each): code for code, each in enumerate(listed, 1)}
         self._type_codes = np.array([codes.get(k.type, len(listed) + 1) for k in KINDS], np.uint8)
+        types = spaces.MultiDiscrete(np.full(nb_rows, len(self.type_names)), np.uint8)
+        types.nvec = types.nvec.astype(np.int64)  # Other libraries sum it, and bytes overflow.
         self.observation_space = spaces.Dict(
             units=spaces.Box(-BOUND, BOUND, (nb_rows, len(COLUMNS)), np.float32),
-            unit_type=spaces.MultiDiscrete(np.full(nb_rows, len(self.type_names)), np.uint8),
+            unit_type=types,
             player=Counts((len(PLAYER_FIELDS),)),
             gauges=spaces.Box(-BOUND, BOUND, (len(GAUGES),), np.float32),
             left_out=Counts((len(LEFT_OUT),)),
