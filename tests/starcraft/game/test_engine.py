@@ -66,6 +66,13 @@ def test_both_paths_agree_exactly(inline_stand_in, name):
     remote.close()
 
 
+def test_both_paths_agree_on_a_map_s_file(inline_stand_in):
+    direct = Minigames("Custom", file="Skirmish", step_mul=16)
+    remote = Minigames("Custom", file="Skirmish", step_mul=16, engine="pysc2")
+    assert play_both(direct, remote, [3], episodes=2) > 0
+    remote.close()
+
+
 def test_parallel_games_agree_and_take_new_seeds(stand_in):
     options = {"screen": 21, "minimap": 13, "step_mul": 50}
     direct = Minigames("CollectMineralShards", 2, engine="sim", **options)
@@ -210,3 +217,9 @@ def test_a_missing_game_never_falls_back_to_the_simulator(tmp_path, monkeypatch)
     monkeypatch.setenv("SC2PATH", str(tmp_path))
     with pytest.raises(UsageError, match="StarCraft II was not found"):
         gymnasium.make("sc2/MoveToBeacon-v0", engine="pysc2")
+
+
+def test_a_map_s_file_is_refused_for_the_real_game(monkeypatch):
+    monkeypatch.delenv("SC2PATH", raising=False)
+    with pytest.raises(UsageError, match=r"cannot play Kiting\.toml"):
+        Minigames("Custom", file="Kiting", engine="pysc2")
