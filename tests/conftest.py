@@ -1,7 +1,8 @@
-"""Two things that would otherwise take most of the tests' time."""
+"""The environment that every test runs in."""
 
 import os
 import sys
+import tempfile
 
 # Where caching bytecode is forbidden, each child process would compile all of TensorFlow again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -12,3 +13,7 @@ sys.dont_write_bytecode = False
 os.environ.setdefault(
     "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
 )
+
+# The user's own cache of compiled networks is left alone.
+_cache = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = _cache.name

@@ -22,7 +22,7 @@ def run(arguments: list[str]) -> int:
         redirect_stdout(sys.stderr),
     ):
         player = who_plays.load(values)
-        scores = player.test(values.nb_episodes, values.seed)
+        scores = player.test(values.nb_episodes, values.seed, verbose=True)
     if values.json:
         about = {"env": player.settings.env, "engine": player.engine, "agent": player.name}
         found = {"seed": values.seed, "mean": scores.mean, "std": scores.std}

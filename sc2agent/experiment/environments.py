@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium
@@ -22,6 +23,7 @@ from sc2agent.core.to_gymnasium import GameEnv
 from sc2agent.core.trees import Tree, named_leaves
 from sc2agent.experiment.imports import import_named
 from sc2agent.experiment.settings import Settings
+from sc2agent.experiment.suites import suite_of
 from sc2agent.models.task import Task
 from sc2agent.processors.pixels import PixelProcessor
 from sc2agent.starcraft.custom import minigame_from
@@ -100,6 +102,9 @@ def make_games(settings: Settings, count: int) -> GameBatch:
             options["file"] = name
         if not settings.wrapper:
             return as_games(gymnasium.make_vec(BUILT_IN_IDS[name], count, **options))
+    elif (suite := suite_of(name)) and suite.batch and not settings.wrapper:
+        with _naming_faults(name):
+            return suite.batch(name, count, **options)
     return SerialGames(_make_many(lambda: _wrapped(_make_one(name, options), settings), count))
 
 
@@ -138,15 +143,24 @@ def _make_one(name: str, options: dict[str, Any]) -> Any:
     module, _, rest = name.rpartition(":")
     is_callable = bool(module) and all(p.isidentifier() or "<" in p for p in rest.split("."))
     imported = module and import_named("env", name if is_callable else f"{module}:")
-    try:
+    with _naming_faults(name):
         if is_callable:
             return imported(**options)  # type: ignore[operator]
         if (old := sys.modules.get("gym")) and rest not in gymnasium.registry:
             registry = old.envs.registry
             if rest in getattr(registry, "env_specs", registry):
                 return old.make(rest, **options)
+        if (suite := suite_of(name)) and suite.batch:
+            return GameEnv(suite.batch(name, 1, **options))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return gymnasium.make(name, **options)
+            env = gymnasium.make(name, **options)
+        return suite.wrap(env) if suite and suite.wrap else env
+
+
+@contextmanager
+def _naming_faults(name: str) -> Iterator[None]:
+    try:
+        yield
     except (gymnasium.error.UnregisteredEnv, gymnasium.error.DeprecatedEnv) as error:
         known = [*BUILT_IN_IDS, *EXAMPLE_FILES, *gymnasium.registry]
         raise UsageError(

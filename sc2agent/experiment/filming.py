@@ -19,6 +19,7 @@ from sc2agent.core.game_batch import GameBatch
 from sc2agent.experiment.environments import BUILT_IN_IDS, MINIGAME_IDS, make_games, title_of
 from sc2agent.experiment.scoring import Scores, play
 from sc2agent.experiment.settings import Settings
+from sc2agent.experiment.suites import suite_of
 from sc2agent.viz.camera import Camera, Cut, Listener, Pace, Scene
 from sc2agent.viz.clips import Gif, Mp4, Screen
 from sc2agent.viz.frames import Composer
@@ -33,7 +34,7 @@ _LOGGING_ALLOWANCE = 0.5  # seconds of the run's time, after which the clip is c
 
 def make_drawn_game(settings: Settings, like: GameBatch | None = None) -> GameBatch:
     """A batch of one that can `render`. `like` is any batch of the game, if one is at hand."""
-    if settings.env in BUILT_IN_IDS:
+    if settings.env in BUILT_IN_IDS or ((suite := suite_of(settings.env)) and suite.batch):
         return make_games(settings, 1)
     if like is None:
         with closing(make_games(settings, 1)) as plain:

@@ -14,6 +14,7 @@ def load_quietly() -> None:
     """Collecting garbage among its millions of new objects would add a second to the wait."""
     if "sc2agent.learning.backend" in sys.modules:
         return
+    import_module("sc2agent.experiment.compile_cache").switch_on()
     gc.disable()
     try:
         with _without_chatter():

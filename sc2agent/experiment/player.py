@@ -36,7 +36,7 @@ from sc2agent.learning.actor import Actor
 from sc2agent.starcraft.map_files import MapFile
 
 PRETRAINED = recipes.PRESETS / "agents"
-"""A run folder for each game, under its name in lower case."""
+"""Run folders, named GAME or GAME-VIEW in lower case. A view is an `interface` or an `obs`."""
 AGENTS = (*scoring.BASELINES, "pretrained")
 OF_AGENTS = ("value_test", "model", "processor")
 SETTINGS = (
@@ -70,7 +70,7 @@ class Player:
         if agent and check_choice("agent", agent, AGENTS) in scoring.BASELINES:
             self.name, self.settings = agent, self._baseline_settings(wanted)
         else:
-            self._folder = RunFolder(run_dir) if run_dir else _pretrained_folder(kin_of(wanted.env))
+            self._folder = RunFolder(run_dir) if run_dir else _pretrained_folder(wanted)
             self.name = agent or str(self._folder.agent_file())
             self.settings = self._agent_settings(self._folder, wanted)
         folder_name = self._folder and self._folder.path.resolve().name
@@ -112,14 +112,16 @@ class Player:
 
     # Whole episodes.
 
-    def test(self, nb_episodes: int = 100, seed: int = 0) -> scoring.Scores:
+    def test(self, nb_episodes: int = 100, seed: int = 0, verbose: bool = False) -> scoring.Scores:
         """As `sc2agent test`. Afterwards `title` and `engine` say what was played."""
         settings, nb_episodes = self.settings, check_count("nb_episodes", nb_episodes)
         with closing(
             make_games(settings, scoring.games_for_scoring(settings, nb_episodes))
         ) as games:
             self.title, self.engine = title_of(settings, games), engine_of(games)
-            return scoring.play(self.agent_for(games), games, settings, nb_episodes, seed)
+            shown = [scoring.ProgressLines(self.title, nb_episodes)] * verbose
+            player = self.agent_for(games)
+            return scoring.play(player, games, settings, nb_episodes, seed, observers=shown)
 
     def watch(self, out: str | PathLike[str] | None = None, **options: Any) -> str:
         """As `sc2agent watch`, with its flags as keywords. Returns a sentence on what was shown."""
@@ -241,10 +243,19 @@ def _resized_agent(settings: Settings, games: GameBatch, path: Path) -> Any:
     return agent
 
 
-def _pretrained_folder(env: str) -> RunFolder:
-    known = [name for name in BUILT_IN_IDS if (PRETRAINED / name.lower()).is_dir()]
+def _pretrained_folder(wanted: Settings) -> RunFolder:
+    env, known = kin_of(wanted.env), [n for n in BUILT_IN_IDS if (PRETRAINED / n.lower()).is_dir()]
     if env in known:
-        return RunFolder(PRETRAINED / env.lower())
+        option, usual = ("interface", "screen") if env in MINIGAME_IDS else ("obs", "features")
+        views = {each.name.partition("-")[2]: each for each in PRETRAINED.glob(f"{env.lower()}-*")}
+        views[usual] = PRETRAINED / env.lower()
+        view = str(wanted.env_option.get(option, usual))
+        if view not in views:
+            raise UsageError(
+                f"{env} has no pretrained agent for {option}={view}. It has one for "
+                f"{' and '.join(f'{option}={each}' for each in sorted(views))}."
+            )
+        return RunFolder(views[view])
     choices = f"These games have one: {', '.join(known) or 'none'}."
     if not env:
         raise UsageError(f"Name the pretrained agent's game with --env. {choices}")

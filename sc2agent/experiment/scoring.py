@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -12,7 +13,7 @@ import numpy as np
 from sc2agent.agent.callbacks import Callback, CallbackList, History
 from sc2agent.agent.hooks import CallbackLoop, open_port
 from sc2agent.core.foreign_spaces import count_actions
-from sc2agent.core.game_batch import GameBatch
+from sc2agent.core.game_batch import Actions, Flags, GameBatch
 from sc2agent.core.seeds import Purpose, streams_for_testing
 from sc2agent.core.step import Episode
 from sc2agent.experiment.environments import runs_on_kernels
@@ -24,6 +25,7 @@ from sc2agent.learning.driver import Driver, PlayOptions
 BASELINES = ("random", "scripted")
 BY_THE_CLOCK = "--max_seconds"
 _MOST_GAMES_AT_ONCE = 100
+_QUIET_SECONDS = 3.0
 _LEAST_SECONDS = 1.0  # of play after the first step, however little time is left
 
 
@@ -52,6 +54,24 @@ class Scores(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.mean:,.2f}{caveat(self.capped, len(self.scores), self.cut_by)}"
+
+
+class ProgressLines(Callback):
+    """Says how far a test has come, every few seconds. A short one stays silent."""
+
+    def __init__(self, title: str, nb_episodes: int) -> None:
+        self._title, self._wanted, self._due = title, nb_episodes, time.monotonic() + _QUIET_SECONDS
+        self._nb_episodes = self._nb_steps = 0
+
+    def on_score(self, episode: Episode) -> None:
+        self._nb_episodes += 1
+
+    def on_move(self, actions: Actions, moved: Flags) -> None:
+        self._nb_steps += int(np.count_nonzero(moved))
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _QUIET_SECONDS
+            done = f"{self._nb_episodes:,} of {self._wanted:,} episodes, {self._nb_steps:,} steps"
+            print(f"{self._title}: {done}", file=sys.stderr, flush=True)
 
 
 def games_for_scoring(settings: Settings, nb_episodes: int) -> int:

@@ -205,8 +205,6 @@ class Minigames(GameBatch):
             self._damage = damage.DamageMeter(self.engine, self.minigame)
         self.units: UnitInterface | None = None
         """With interface=units. Otherwise there is an `action_set`."""
-        self.shows_whole_map = by_unit and bool(self.minigame.minimap_layers)
-        """In pictures, since orders by unit never move the camera."""
         if by_unit:
             self._offer_orders(nb_units, nb_rows, orders, reach)
         else:
@@ -317,7 +315,7 @@ class Minigames(GameBatch):
         return self.engine.status.score.astype(np.float64)
 
     def render(self, game: int) -> NDArray[np.uint8]:
-        return draw_picture(self.engine, game, self.minigame, self.shows_whole_map)
+        return draw_picture(self.engine, game, self.minigame, self.units is not None)
 
     def scripted_policy(self) -> Script:
         if self.units:

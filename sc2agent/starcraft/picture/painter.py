@@ -61,7 +61,7 @@ class Painter:
             under(canvas)
         if sight.effects:
             ground.paint_domes(canvas, sight.effects)
-        if self._minigame.minimap_layers and not self._by_unit:
+        if self._minigame.camera_moves and not self._by_unit:
             ground.paint_camera(canvas, sight.screen)
         if not self._by_unit:
             figures.paint_selection(canvas, units)

@@ -4,7 +4,7 @@ Places are complex numbers, x + yj, in the world's units.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from sc2agent.starcraft.functions import ABILITIES
 from sc2agent.starcraft.layers import SELF
 from sc2agent.starcraft.minigames import CUSTOM_MAP, MAP_SIZE, SCREEN_WIDTH, Area, Minigame
 from sc2agent.starcraft.sim.kinds import KINDS, Kind
+from sc2agent.starcraft.sim.plans import kinds_on
 from sc2agent.starcraft.unit_types import UnitType
 from sc2agent.starcraft.units.record import NO_ABILITY, NO_TAG, new_scenes
 
@@ -98,7 +99,7 @@ def look(engine: Engine, game: int, minigame: Minigame, is_sketch: bool = False)
     def layer(surface: str, name: str, size: int) -> Layers:
         return engine.picture_layers(game, surface, (name,), size)[0]
 
-    roams, is_custom = bool(minigame.minimap_layers), minigame.name == CUSTOM_MAP.name
+    roams, is_custom = minigame.camera_moves, minigame.name == CUSTOM_MAP.name
     screen, visibility, effects = screen_around(*minigame.camera), None, None
     if roams and (box := layer("minimap", "camera", _FINE)).any():
         screen = screen_around(_middle(box.any(0)), MAP_SIZE - _middle(box.any(1)))
@@ -139,14 +140,15 @@ def _read_units(engine: Engine, game: int, minigame: Minigame, selected: Layers)
     records = scenes["units"][game, : scenes["count"][game]]
     pixels = np.array([MAP_SIZE - records["y"], records["x"]]) * len(selected) / MAP_SIZE
     are_selected = selected[*pixels.astype(int).clip(0, len(selected) - 1)] > 0
+    kinds = kinds_on(minigame.scenario, {}) if minigame.scenario else KINDS
     return [
-        _from_record(dict(zip(records.dtype.names or (), values, strict=True)), is_selected)
+        _from_record(dict(zip(records.dtype.names or (), values, strict=True)), kinds, is_selected)
         for values, is_selected in zip(records.tolist(), are_selected.tolist(), strict=True)
     ]
 
 
-def _from_record(raw: dict[str, Any], is_selected: bool) -> Unit:
-    kind = KINDS[raw["kind"]]
+def _from_record(raw: dict[str, Any], kinds: Sequence[Kind], is_selected: bool) -> Unit:
+    kind = kinds[raw["kind"]]
     return Unit(
         kind,
         raw["alliance"],
