@@ -202,9 +202,10 @@ def _agent(
     """A model that `encode` did not begin may take values outside the declared space."""
     if not is_strict:
         task = dataclasses.replace(task, observation_space=spaces.Dict())
-    sampling = policies.TeamPolicy if settings.shared_draws else policies.BoltzmannQPolicy
-    policy = sampling() if rule.samples_its_policy else _policy(settings)
+    policy = policies.BoltzmannQPolicy() if rule.samples_its_policy else _policy(settings)
     test_policy = _greedy_test_policy(settings) or policy
+    if settings.shared_draws:
+        policy, test_policy = policies.TeamPolicy(settings.shared_draws), policies.TeamPolicy()
     return Agent(model, rule, policy, test_policy, make_processor(settings), settings.seed, task)
 
 

@@ -153,7 +153,8 @@ def _make_one(name: str, options: dict[str, Any]) -> Any:
         if (suite := suite_of(name)) and suite.batch:
             return GameEnv(suite.batch(name, 1, **options))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            env = gymnasium.make(name, **options)
+            # The checker would warn our users of faults in a collection, which they cannot mend.
+            env = gymnasium.make(name, **{"disable_env_checker": bool(suite) or None} | options)
         return suite.wrap(env) if suite and suite.wrap else env
 
 

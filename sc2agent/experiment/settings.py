@@ -142,8 +142,8 @@ class Settings:
     carry_on_bias: float = _setting(
         0.0, "With orders by unit, the untrained policy's extra logit for carrying on.", high=20
     )
-    shared_draws: bool = _setting(
-        False, "With orders by unit, a game's units share the luck of each draw."
+    shared_draws: float = _setting(
+        0.0, "The share of steps on which a game's units have the same luck in their draws.", 0, 1
     )
 
     # Exploration.

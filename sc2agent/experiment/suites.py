@@ -63,7 +63,7 @@ class AtariGames(GameBatch):
         return np.array(frame) if frame.ndim == 3 else np.dstack([frame] * 3)
 
     def close(self) -> None:
-        self._env.close()
+        vars(self).pop("_env", None)  # Its threads end with it, and one left at exit is reported.
 
 
 def _minigrid_view(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:

@@ -177,16 +177,22 @@ class BoltzmannQPolicy(Policy):
         return {"tau": self.tau, "clip": self.clip}
 
 
-class TeamPolicy(Policy):
-    """Each unit draws by the softmax of its outputs, and those of one game share their luck.
+class TeamPolicy(BoltzmannQPolicy):
+    """Each unit draws by the softmax of its outputs. On a `share` of steps, a game's units all
+    have the same luck: those with like chances make like choices, and so try a plan as a whole."""
 
-    Units with like chances then make like choices, so a team tries a plan as a whole.
-    """
+    def __init__(self, share: float = 1.0) -> None:
+        super().__init__()
+        self.share = share
 
     def select_actions(self, choice: Choice) -> Actions:
         logits = choice.q_values.reshape(-1, choice.team, choice.shape[1])
         luck = choice.rng.gumbel(size=(len(logits), 1, choice.shape[1])).astype(np.float32)
-        return (logits + luck).argmax(axis=-1).ravel()
+        together = (logits + luck).argmax(axis=-1).ravel()
+        if self.share == 1:
+            return together
+        is_shared = (choice.rng.random(len(logits)) < self.share).repeat(choice.team)
+        return np.where(is_shared, together, super().select_actions(choice))
 
 
 class MaxBoltzmannQPolicy(BoltzmannQPolicy):

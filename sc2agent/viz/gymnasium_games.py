@@ -53,7 +53,9 @@ class DrawnGames(SerialGames):
                 "The game's render() gave no picture. Have it return an array of height by width "
                 "by RGB when its render_mode is 'rgb_array'."
             )
-        return np.asarray(picture, np.uint8)[..., :3]
+        picture = np.asarray(picture)[..., :3]
+        is_fractions = picture.dtype.kind == "f" and picture.max() <= 1
+        return (picture * 255 if is_fractions else picture).astype(np.uint8)
 
 
 @contextmanager

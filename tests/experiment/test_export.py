@@ -47,7 +47,8 @@ def exported(**given):
     "given",
     [
         {"env": "MoveToBeacon", "env_option": SMALL, "model": "pointer", "algorithm": "ppo"},
-        {"env": "MoveToBeacon", "env_option": {"interface": "units"}, "algorithm": "ppo"},
+        {"env": "MoveToBeacon", "env_option": {"interface": "units"}, "algorithm": "ppo",
+         "shared_draws": 1},
         {"env": "Jet", "env_option": {"obs": "pixels"}, "model": "cnn_lstm", "window_length": 3,
          "frame_size": 20, "grey": True, "nb_atoms": 5, "enable_noisy_network": True,
          "layer_norm": True},

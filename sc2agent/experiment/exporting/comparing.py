@@ -37,7 +37,8 @@ def compare(data: bytes, decision: Decision, env: PlayerEnv, nb_steps: int) -> s
         for count, (step, parts) in enumerate(_play(decision, env, nb_steps, rng), 1):
             given = dict(zip(decision.observation_names, parts, strict=True))
             given["action_mask"] = step.masks
-            given["random"] = rng.random(step.actions.shape)
+            if "random" in decision.inputs:
+                given["random"] = rng.random(decision.inputs["random"][0])
             if "memory" in decision.inputs:
                 blank = np.zeros(decision.inputs["memory"][0])
                 given["memory"] = outputs["next_memory"][-1] if step.ages[0] else blank

@@ -48,6 +48,7 @@ class Decision:
             )
         self.agent, self.games, self._space = agent, env.games, env.observation_space
         self.policy = Habit.of(agent.test_policy)
+        self._is_team = isinstance(agent.test_policy, policies.TeamPolicy)
         self.takes_windows = self.has_own("process_state_batch")
         """Whether the graph begins at the network, since Python must work on its windows."""
         self._window_length = 1 if self.takes_windows else agent.memory.window_length
@@ -67,7 +68,7 @@ class Decision:
         if size := sum(map(math.prod, self._kept.values())) + agent.network.state_size:
             self.inputs["memory"] = (size,), "float32"
         if self.policy.share:
-            self.inputs["random"] = choices[:-1], "float32"
+            self.inputs["random"] = choices[-1:] if self._is_team else choices[:-1], "float32"
 
     def has_own(self, *hooks: str) -> bool:
         """Whether the user's processor has any of these hooks."""
@@ -84,7 +85,8 @@ class Decision:
         remembered += [] if state is None else [state]
 
         chances = self._chances(values, inputs.get("action_mask"))
-        index = _drawn(chances, inputs["random"]) if "random" in inputs else tf.argmax(chances, -1)
+        draw = _drawn_as_a_team if self._is_team else _drawn
+        index = draw(chances, inputs["random"]) if "random" in inputs else tf.argmax(chances, -1)
         outputs = {"action": self._for_the_game(index), "chances": chances, "values": values}
         return outputs | ({"next_memory": tf.concat(remembered, 1)} if remembered else {})
 
@@ -143,3 +145,8 @@ def _drawn(chances: Any, random: Any) -> Any:
     """The first action whose running total passes `random`. If rounding leaves none, the best."""
     passed = tf.logical_and(tf.cumsum(chances, axis=-1) > random[..., None], chances > 0)
     return tf.argmax(tf.where(passed, 2.0, chances), -1)
+
+
+def _drawn_as_a_team(chances: Any, random: Any) -> Any:
+    """A number for each action, which all units share. It is TeamPolicy's draw, exponentiated."""
+    return tf.argmax(chances / -tf.math.log(tf.clip_by_value(random, 1e-9, 1 - 1e-7))[:, None], -1)
