@@ -26,6 +26,7 @@ from sc2agent.starcraft.minigames import MINIGAMES
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
+NO_AIMS = "--env_option=actions=spatial"
 BY_CLICK = "--algorithm=ppo"
 WITH_AIMS = {
     "CollectMineralShards": " --hidden_units=64,64",
@@ -42,6 +43,7 @@ CASES = {
     **{name: (f"--env={name}{sizes}", ONE_SEED) for name, sizes in WITH_AIMS.items()},
     **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-screen": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in MINIGAMES},
+    **{f"{name}-dqn": (f"--env={name} {NO_AIMS}", ONE_SEED) for name in MINIGAMES},
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
