@@ -36,7 +36,7 @@ LAYOUTS = {
     "CollectMineralShards": Layout(2, 22, _WALK),
     "DefeatRoaches": Layout(16, 24, _FIGHT),
     "DefeatZerglingsAndBanelings": Layout(16, 26, _FIGHT),
-    "FindAndDefeatZerglings": Layout(3, 28, _FIGHT, blocks=4),
+    "FindAndDefeatZerglings": Layout(3, 28, (*_FIGHT, "Attack:unit"), blocks=4),
     "CollectMineralsAndGas": Layout(32, 56, (*_WORK, *_EXPAND)),
     "BuildMarines": Layout(32, 56, _WORK),
     "HallucinIce": Layout(16, 24, (*_FIGHT, *SPELL_ORDERS)),
