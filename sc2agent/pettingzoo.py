@@ -1,4 +1,10 @@
-"""A minigame as a PettingZoo `ParallelEnv`, with an agent for each of the player's units."""
+"""A minigame as a PettingZoo `ParallelEnv`, with an agent for each of the player's units.
+
+An agent's `observation` is one vector: its unit's own row, the whole table with positions taken
+from that unit, the gauges, and the logarithms of the player's counts. Each row ends with its type,
+one-hot. `action_mask` holds the unit's legal orders, and `info` has `score` and the unit's `tag`,
+or 0 for none. `state()` has no own row, and its positions are from the area's middle.
+"""
 
 from collections.abc import Mapping
 from typing import Any

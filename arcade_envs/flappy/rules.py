@@ -1,4 +1,8 @@
-"""The rules of Flappy Bird: the physics of flappy-bird-gymnasium 0.4.0, in whole pixels."""
+"""The rules of Flappy Bird: the physics of flappy-bird-gymnasium 0.4.0, in whole pixels.
+
+It is that game without lidar, and a test compares the two frame by frame. A frame pays the first
+that applies of the rewards for death, for being above the screen, for a pipe and for being alive.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,15 @@
-"""Flappy Bird's observations."""
+"""Flappy Bird's observations.
+
+The features are clipped to [-1, 1]. The second gap may be just off the screen.
+- 0, 1: velocity and height.
+- 2-4: the distance to the next pipe's mouth, on two scales; the distance to its far end.
+- 5-7: the offset from that gap's centre; the room under its roof; the room over its floor.
+- 8-10: the offset from the second gap's centre; the step between the gaps; the pipes' spacing.
+- 11, 12: the room over the floor after one more frame of gliding; under the roof on a flap's arc.
+- 13-15: the depth below the coming gap's roof at its mouth: by gliding, and by a flap (two scales).
+
+Pictures leave out the background. Their edges are shaded, so a move of one game pixel shows.
+"""
 
 import numpy as np
 

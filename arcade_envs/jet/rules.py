@@ -1,4 +1,9 @@
-"""The rules of Jet. Positions are the left and top edges of rectangles, in pixels."""
+"""The rules of Jet. Positions are the left and top edges of rectangles, in pixels.
+
+The jet begins in the top left corner. Each step first refills the sky with missiles, which appear
+beyond the right edge at any height and fly left. Any overlap with the jet ends the game. The last
+step counts in the score, and is paid.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,10 @@
-"""Jet's observations."""
+"""Jet's observations.
+
+The features are three blocks, each from the highest lane to the lowest: when a lane is next hit,
+when it clears, and when it is hit again. 1 means the next step, and 0 means beyond the horizon. A
+lane past the screen's edge is hit at once and never clears. Last come the jet's x and y, its
+nearness to the back edge, and its nearness to the top or bottom.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

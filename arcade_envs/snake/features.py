@@ -2,6 +2,25 @@
 
 Directions are as the snake sees them. A way is a shortest path through the cells that are free
 just after the move.
+
+Counts are squashed by n / (|n| + k), which keeps small ones apart. Each of the three moves has 14
+numbers, for the board just after it:
+- 0: the move is fatal, in which case the other 13 are 0.
+- 1, 2: it eats; it gets nearer the food as the crow flies.
+- 3, 4: the share of the head's three sides that are blocked; the head borders several regions.
+- 5, 6: the share of free cells in reach; the share in the largest bordering region.
+- 7: the best bordering region's area, less the moves until its border opens.
+- 8-10: there is a way to the tail; its length; its excess over the shortest of the three moves.
+- 11, 12: there is a way to the food; 1 if it is the shortest of the three, and less if longer.
+- 13: the head borders a region that holds the food and touches the tail.
+
+The situation follows:
+- 42-44: length; hunger and its square root.
+- 45-49: distances to the walls ahead and on the right; their parities, and the product of those.
+- 50-55: offsets ahead and right of the tail, and of the food; the signs of the food's.
+- 56, 57: the share of the food's sides that are blocked; the nearness of the food by its way.
+- 58-60: for food out of reach, its region's area, and the moves until that opens, on two scales.
+- From 61: the view, row by row.
 """
 
 import math

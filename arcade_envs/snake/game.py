@@ -15,7 +15,13 @@ from sc2agent.core.ram import check_fits_in_memory
 
 
 class Snake(ArcadeGames):
-    """Actions: 0 straight on, 1 turn right, 2 turn left. The score is the food eaten."""
+    """Actions: 0 straight on, 1 turn right, 2 turn left. The score is the food eaten.
+
+    The default `hunger_limit` is enough to tour the board twice. `step_reward` is added to every
+    move that is not fatal. `approach_reward` is added for a move towards the food and subtracted
+    for one away, but not on eating. The scripted baseline never crashes, but can starve on a nearly
+    full board.
+    """
 
     record = rules.SNAKE
     restart_games = staticmethod(rules.restart_games)

@@ -3,6 +3,10 @@
 A board is a flat array of cells inside a ring of wall. Each cell holds the tick at which the head
 last entered it, so the body is the cells entered in the last `length` ticks, and a move writes
 one cell however long the snake is.
+
+The snake begins one cell long in the middle, heading east. Eating grows it at once, and new food
+falls uniformly on a free cell. The head may take the cell that the tail is leaving. In the source
+article growth is delayed, the tail's cell is fatal, and food avoids two edges.
 """
 
 import numpy as np

@@ -1,4 +1,12 @@
-"""Snake's plain observations: the article's eleven booleans, the grid and the pixels."""
+"""Snake's plain observations: the article's eleven booleans, the grid and the pixels.
+
+The booleans are danger straight on, right and left; heading west, east, north and south; and food
+to the west, east, north and south.
+
+The grid has four planes of bytes: the body, from about 128 at the tail to 255 at the head; the head
+as 255 and the cell behind it as 128; the food; and what lies outside the board. The pixels paint
+that grid in whole square cells, and their default size grows past 84 if it must.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

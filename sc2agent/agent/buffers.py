@@ -1,4 +1,9 @@
-"""A SequentialMemory's four buffers, as views of the ring."""
+"""A SequentialMemory's four buffers, as views of the ring.
+
+They can be read, changed, pickled and assigned, directly or through their `data`. Reading and
+appending are quick. Removing an entry, or changing an observation or a terminal, stores the whole
+memory again.
+"""
 
 from collections import deque
 from collections.abc import Iterator, MutableSequence

@@ -14,7 +14,17 @@ type Logs = dict[str, Any]
 
 
 class Callback:
-    """keras-rl's hooks and a few more. A hook that nobody overrides costs nothing."""
+    """keras-rl's hooks and a few more. A hook that nobody overrides costs nothing.
+
+    The logs of `on_train_end` have `did_abort`, and those of `on_episode_end` have History's keys.
+    Those of `on_step_end` have `action`, `observation`, `reward`, `episode`, `info` and, in `fit`,
+    `metrics`. The action hooks run for each repeat of an action.
+
+    A callback may call `self.model.test`, and always sees finished weights. It ends `fit` by
+    setting `self.model.stop_training`, or by setting `self.model.step` to `nb_steps` or more, after
+    which `step` goes back to the true count. Keras's ModelCheckpoint and EarlyStopping can monitor
+    "episode_reward", with mode="max".
+    """
 
     model: Any = None
     """The agent."""

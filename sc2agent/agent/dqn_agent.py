@@ -35,7 +35,27 @@ _Q_METHODS = ("compute_q_values", "compute_batch_q_values")
 
 
 class DQNAgent(Agent):
-    """Deep Q-learning. docs/python.md describes each argument."""
+    """Deep Q-learning. `sc2agent train --help` describes each argument that is also a flag.
+
+    - `model` maps windows, (batch, window_length, *observation), to `nb_actions` linear Q-values.
+      Axes of length 1 may be left out. `custom_model_objects` names what it takes to copy it.
+    - `policy` picks actions in `fit`. By default it is EpsGreedyQPolicy(0.1), or greedy with a
+      noisy network. `test_policy` is greedy by default, or an annealed `policy` at its
+      `value_test`.
+    - `enable_noisy_network` copies the dense layers, so save `agent.model` and not the given model.
+    - `seed` fixes exploration, replay and the games. `keras.utils.set_random_seed` fixes the
+      weights.
+
+    Assigning `agent.model` makes the new model act and learn, with a fresh optimizer. It must be
+    the whole network, with any dueling head.
+
+    A subclass may override `forward`, `backward`, `reset_states`, `compute_q_values`,
+    `compute_batch_q_values`, `process_state_batch` and `update_target_model_hard`. It may use
+    `model`, `target_model`, `trainable_model.train_on_batch`, `recent_observation`,
+    `recent_action`, `step`, `training`, and settings such as `gamma`. The stock loggers report
+    updates made by our `backward` or by `trainable_model`. Any other metrics that its `backward`
+    returns are in `logs["metrics"]`.
+    """
 
     rule: DQN
     target_model: keras.Model = property(

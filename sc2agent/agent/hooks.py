@@ -1,4 +1,10 @@
-"""keras-rl's hooks on the one loop. Those that run for each game cost time only when used."""
+"""keras-rl's hooks on the one loop. Those that run for each game cost time only when used.
+
+They need Python for each game, so HookedPort is chosen only if a processor or callback overrides
+one. If a subclass overrides `forward` or `backward`, `manual.ThroughMethods` takes the place of the
+actor and the learner. No part of the loop holds the agent. That adapter, policies and callbacks do,
+because keras-rl promises it.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager

@@ -1,4 +1,8 @@
-"""keras-rl's stock callbacks."""
+"""keras-rl's stock callbacks.
+
+A subclass may override any hook, and use the lists that keras-rl's keep, such as `rewards`,
+`metrics` and `episode_start`.
+"""
 
 import inspect
 import json

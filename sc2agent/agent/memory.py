@@ -1,4 +1,10 @@
-"""keras-rl's memories: `SequentialMemory` over our replay, and `Memory` for one of your own."""
+"""keras-rl's memories: `SequentialMemory` over our replay, and `Memory` for one of your own.
+
+A subclass may override `append`, `sample`, `get_recent_state` and `nb_entries`, and use
+`recent_observations`, `recent_terminals` and the four buffers. Its own `sample` gives single steps,
+so it cannot serve `n_step` above 1 or a recurrent state. One that stores steps itself gets no
+masks, and sees a timeout as terminal.
+"""
 
 import dataclasses
 import random

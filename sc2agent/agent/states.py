@@ -1,4 +1,8 @@
-"""Windows of observations that have parts: we stack each part, and keras-rl lists the frames."""
+"""Windows of observations that have parts: we stack each part, and keras-rl lists the frames.
+
+A user's `process_state_batch` may read `batch[state][frame]["screen"]`, as in keras-rl, or
+`batch["screen"]`, which is faster. The agent finds out which by trying them on the first batch.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

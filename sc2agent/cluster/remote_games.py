@@ -1,4 +1,10 @@
-"""Games on Ray workers, as a `GameBatch` that plays and saves exactly as the local one does."""
+"""Games on Ray workers, as a `GameBatch` that plays and saves exactly as the local one does.
+
+Built-in games are shared out over one worker per CPU. Any other game gets a worker to itself, up to
+eight per CPU. A lost worker's open episodes are treated as those of a crashed StarCraft II, and an
+evaluation plays them again. A worker that is lost six times with no whole episode between ends the
+run. The real game's `replay_dir` gets a folder per worker, on that worker's machine.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,10 @@
-"""Stored files: written whole or not at all, versioned, and free of pickles."""
+"""Stored files: written whole or not at all, versioned, and free of pickles.
+
+A state is a NumPy `.npz` archive. Its `manifest` array is JSON that gives the format and the
+nesting of the state, and names the other arrays. Checksums are verified on reading, and a newer
+format is refused with a request to upgrade. The tests open and continue tests/experiment/format-1,
+which is never made again.
+"""
 
 import json
 import os

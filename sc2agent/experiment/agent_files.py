@@ -1,6 +1,19 @@
 """`model.keras` and `best.keras`: ordinary Keras files, with a note of ours inside.
 
 Being in the same archive, the note can never be out of step with the weights.
+
+The note is the entry `sc2agent.npz`, a state as `core.files` writes it.
+
+Keras alone can play a built-in model. To get the agent's score, a loop must follow `flags.cfg`:
+- Make the game with `env_option`, and shrink pictures by `frame_size` and `grey` with
+  PixelProcessor. Pack a minigame's layers with
+  `FeatureLayerProcessor(env.unwrapped.games.feature_layers)`, and pass the inputs by name.
+- Pass (batch, window_length, *observation), oldest frame first, with zeros before an episode.
+- For `cnn_lstm`, pass `state_h` and `state_c` too: zeros when an episode begins, and then the two
+  outputs that follow the first.
+- Take the legal action with the highest output. With `value_test` above 0, take a random one with
+  that chance, or for `boltzmann` draw at that temperature. For PPO, draw from the softmax.
+- Repeat it `action_repetition` times, or until the episode ends or the action becomes illegal.
 """
 
 import io

@@ -1,4 +1,8 @@
-"""Evaluation during training. Each plays the same episodes, which training and tests never see."""
+"""Evaluation during training. Each plays the same episodes, which training and tests never see.
+
+A warning appears when one action makes up 90% of an evaluation whose score is no more than one
+standard deviation above random play.
+"""
 
 import time
 from collections import Counter

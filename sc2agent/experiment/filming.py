@@ -1,4 +1,9 @@
-"""Filming a player, for `sc2agent watch` and for the clip that ends a run."""
+"""Filming a player, for `sc2agent watch` and for the clip that ends a run.
+
+The clip that ends a run holds as much of six seconds as can be drawn in half a second, after all
+results are saved. A minigame on the screen interface is sketched without shots or orders. The real
+StarCraft II and games that cannot be drawn get none.
+"""
 
 import dataclasses
 import io

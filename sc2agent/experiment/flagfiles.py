@@ -1,4 +1,14 @@
-"""Flag files as people save them, tidied into lines that absl can parse."""
+"""Flag files as people save them, tidied into lines that absl can parse.
+
+A file is UTF-8, with or without a byte-order mark, and with any line endings. Comments begin with
+#, ; or //, at the start of a line or after a space. `--seed=3`, `seed = 3` and `--seed 3` all work,
+a line may hold several flags, and a switch may be `--NAME`, `--noNAME` or `NAME = off`. A value may
+hold spaces, and needs quotes to hold a comment's sign. A backslash is an ordinary character, so
+Windows paths work, but one that ends a line after a space, as in a pasted command, is dropped.
+
+Anything else is refused with the file and line: an unknown flag, a value out of range, an unclosed
+quote, `seed: 3`, another encoding, or a whole number with separators, such as 100.000 or 1,024.
+"""
 
 import re
 import sys

@@ -1,4 +1,8 @@
-"""The picture that ends a run: score against games played."""
+"""The picture that ends a run: score against games played.
+
+A baseline so far above the curve that it would flatten it is given as a number. If drawing fails,
+the run says so and keeps everything else.
+"""
 
 import math
 from collections.abc import Sequence

@@ -3,6 +3,10 @@
 A good script plays episodes of tens of thousands of steps, and Numba must compile it first. So the
 usual rules are measured once, by `benchmarks/scripted_scores.py`. Under other rules the script
 plays while the agent trains, in a process of the lowest priority.
+
+Play goes on for 100 to 2,000 episodes, until the mean's standard error is 1% of it, or 2% under
+other rules, which get a minute of CPU at most. If that cuts it short, an arcade game shows "at
+least" the score so far, and a minigame shows none. A run with a wrapper has no scripted baseline.
 """
 
 import json

@@ -2,6 +2,9 @@
 
 A trial is an ordinary run, trained in legs. Runs continue exactly, so a leg costs no learning, and
 the workers need know nothing of the search.
+
+The first five trials are drawn at random, and later ones near those that did well. A trial that
+fails is named and the search goes on; repeating the command tries a new one in its place.
 """
 
 import csv

@@ -1,4 +1,11 @@
-"""The learner: it compiles a rule's update into one call, and runs it while the games move."""
+"""The learner: it compiles a rule's update into one call, and runs it while the games move.
+
+DQN learns from older steps, so its updates run on the backend's own thread, and end before any
+callback runs. The schedule is keras-rl's, and a sample only lacks the newest transition. Several
+updates queue up without a pause, which leaves nothing to gain from fusing them into one call.
+Updates and target copies are the multiples of their interval that a vector step passes, so the
+updates per sample do not depend on the number of games.
+"""
 
 import math
 from collections import deque

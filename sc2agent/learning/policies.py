@@ -1,4 +1,9 @@
-"""keras-rl's policies, choosing for all games at once and only among legal actions."""
+"""keras-rl's policies, choosing for all games at once and only among legal actions.
+
+For one of your own, subclass Policy and define `select_action(self, q_values)`. Illegal actions are
+worth minus infinity, and a pick of one is replaced by a random legal action. Draw from
+`self.agent.rng` to keep runs repeatable.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,6 +1,15 @@
 """From an observation space to model inputs: scaled, one-hot encoded, and sorted by kind.
 
 Only stock Keras layers are used, so a saved model loads without this package.
+
+Categories become one-hot, or an embedding for a plane of more than 16. Bytes are divided by their
+upper bound, and a Box with bounds beyond 10 either way is scaled into [-1, 1]. Someone else's game
+may declare untrue bounds, so up to two seconds of random play check them, and the extremes that it
+sees are stored with the weights.
+
+An array of three axes, with two sides of 4 or more, is an image, with its channels last or first.
+One of two axes is an image if it holds codes or bytes, or has sides of 16 or more and runs from 0
+to 1 or 255. Any other is a table, such as ten rows of five prices.
 """
 
 from typing import Any, NamedTuple

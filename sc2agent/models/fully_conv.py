@@ -1,4 +1,9 @@
-"""The `fully_conv` builder: a Q-value for every pixel of each spatial command."""
+"""The `fully_conv` builder: a Q-value for every pixel of each spatial command.
+
+On a CPU, TensorFlow's dilated convolutions cost over twice as much as plain ones, so it has none.
+Its map is widened by interpolation, because a separate output for each sub-pixel learns a chequered
+map, and clicks beside its target.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,8 @@
-"""A report's files: the page, and the PNG and CSV files beside it."""
+"""A report's files: the page, and the PNG and CSV files beside it.
+
+They replace an earlier report's files, and no others. The page has no scripts and uses no network.
+In the CSV files, text that a spreadsheet would take for a formula gets a leading apostrophe.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Action sets: one Discrete action per plain command, and one per pixel of a spatial command."""
+"""Action sets: one Discrete action per plain command, and one per pixel of a spatial command.
+
+A pair of commands makes two calls, `step_mul` loops apart, and is legal if its first is. In a set
+with a pair every step lasts two calls, and a single command follows a `no_op`. `select_rect` takes
+one pixel, and drags a box that reaches a twelfth of the screen each way from it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

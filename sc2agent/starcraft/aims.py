@@ -1,6 +1,9 @@
 """Engineered ways of choosing a command's pixel from the feature layers, for small action sets.
 
 Arrays here have a row per game. Pixels are (x, y), and layers are indexed [y, x].
+
+Aims read whichever layers they need, even those that the agent is not shown. One that finds nothing
+falls back to the middle of the selected units, where an attack can hit an own unit.
 """
 
 import functools

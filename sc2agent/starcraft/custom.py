@@ -1,4 +1,9 @@
-"""A minigame from a file of the user's: what it shows, and which actions it offers."""
+"""A minigame from a file of the user's: what it shows, and which actions it offers.
+
+It takes its layers, actions, orders, recipes and script from the minigame that it is most like. A
+side with several types adds the `unit_type` layer, and Sentries add their spells. All files give
+each unit type the same number, so that agents can move between them.
+"""
 
 import functools
 

@@ -1,4 +1,12 @@
-"""The thin wrapper that turns either engine into a batch of games, and so into Gymnasium envs."""
+"""The thin wrapper that turns either engine into a batch of games, and so into Gymnasium envs.
+
+Two maps set up their first episode differently from all later ones: HallucinIce with other armies,
+and CollectMineralsAndGas with fuller fields. So a freshly loaded game is restarted once, and
+evaluation plays the same episodes as training. A seed counts modulo 2^32.
+
+The game reports a map's timer as a victory. Here it is a truncation, so agents bootstrap through
+it.
+"""
 
 import secrets
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""PySC2's feature layers: their names, and how to read each on a given map."""
+"""PySC2's feature layers: their names, and how to read each on a given map.
+
+A network's input has categories only for what the eight minigames hold. On CustomMap, any unit type
+that `unit_types` does not list shares the Disruptor's category, and any other effect or buff shares
+Guardian Shield's. On a minigame with a `map_file`, unlisted types share its last category.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,15 @@
-"""Examining a game before training on it: random play, replays of that, and Gymnasium's checks."""
+"""Examining a game before training on it: random play, replays of that, and Gymnasium's checks.
+
+Problems, and after each semicolon the notes that a sound game may earn too:
+- Observations outside their space, NaN, constant or reused; single constant numbers, another dtype.
+- No action has an effect, or several do the same; one leaves the observation as it is. Actions are
+  compared in pairs only if there are at most 32.
+- No reward comes, or one is 1,000 or more once scaled; all are tiny, every episode earns the same.
+- No episode ends in 5,000 steps, and the user set no lower limit; all end on their first step.
+- One seed gives two results, or `reset` drops its seed; every seed gives the same game.
+- A step takes 4 ms or more, resets included; it takes 1 ms or more.
+- The game raises an error.
+"""
 
 import traceback
 import warnings

@@ -7,6 +7,13 @@ the further ones listed. Its `start` returns at once and leaves the work to anot
 
 `gradients(function, model)` takes a function that returns a loss and something else. It gives that
 second result, and the loss's gradient for each trainable variable. `apply_gradients` uses them.
+
+These modules hold the private names that we use of both backends, which
+tests/learning/test_private_names.py lists.
+
+Numbers are float32, since bfloat16 slows small networks. It makes the Nature CNN about a sixth
+faster on a CPU with instructions for it, and a Python program can have that with
+`keras.config.set_dtype_policy("mixed_bfloat16")`.
 """
 
 import sys

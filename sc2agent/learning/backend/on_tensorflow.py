@@ -1,4 +1,9 @@
-"""TensorFlow graphs capture the variables that they use, so they need no list of them."""
+"""TensorFlow graphs capture the variables that they use, so they need no list of them.
+
+XLA is used where it wins. On a CPU it halves the cost of a small dense update, which is mostly
+overhead. It doubles that of convolutions where TensorFlow has oneDNN, as with AVX-512, and
+elsewhere saves about a quarter, except in `fully_conv`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,4 +1,8 @@
-"""Returns as distributions over evenly spaced values, the atoms (C51; Bellemare et al. 2017)."""
+"""Returns as distributions over evenly spaced values, the atoms (C51; Bellemare et al. 2017).
+
+The loss, and the priority in replay, is a KL divergence. With more than 64 actions, all share one
+shape of distribution, tilted for each action. The saved model still gives one Q-value per action.
+"""
 
 import math
 from typing import Any

@@ -32,7 +32,7 @@ from sc2agent.replay.replay import Request
 
 @dataclass(eq=False)
 class DQN(Rule):
-    """docs/python.md describes each setting."""
+    """`sc2agent train --help` describes each setting."""
 
     memory: Any
     _: KW_ONLY

@@ -1,4 +1,15 @@
-"""Real games behind the engine interface: one process each, restarted when they crash or hang."""
+"""Real games behind the engine interface: one process each, restarted when they crash or hang.
+
+A launch or a reset that fails is tried again, and counts as a restart. So does `InvalidMapData`: on
+Windows a spoilt temporary folder causes it, so each launch gets its own TMP and TEMP. A map that is
+turned down for another reason raises UsageError, with no retry. Spending `max_restarts` raises
+RunError with the game's last output. Before an episode that could pass LOOP_LIMIT, the game is
+launched anew, with a seed derived from the last one.
+
+Only the user's program receives Ctrl-C, so it can finish the step and save. If it is killed, each
+worker notices within a second, and ends its game and itself. Closing PySC2's viewer leaves the game
+running, and pausing it for longer than `timeout` counts as a hang.
+"""
 
 import logging
 import os

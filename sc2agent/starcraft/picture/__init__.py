@@ -1,4 +1,10 @@
-"""A picture of a minigame for people, in our own art. It only reads the game."""
+"""A picture of a minigame for people, in our own art. It only reads the game.
+
+The game does not report shots, so they are worked out from cooldowns and wounds, and in a crowd one
+may be drawn from the wrong enemy. Frames between two steps move the units in straight lines. On the
+screen interface the real game sends only feature layers, so units are then placed to the nearest
+pixel and have no shots, deaths or orders. A type with no art is a disc in its owner's colour.
+"""
 
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary

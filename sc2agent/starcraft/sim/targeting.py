@@ -25,7 +25,9 @@ _LEASH, _LEASH_RESET = 21.0, 5.0
 """How far from its post an idle unit will chase, and how near it must return to look again."""
 
 _REACTION_LOOPS = 5
-"""How long an idle unit takes to act on an enemy. Fitted: see docs/simulator.md."""
+"""How long an idle unit takes to act on an enemy. Fitted: see docs/simulator.md.
+
+With no delay, PySC2's DefeatRoaches script scores about 75 here, against about 100 in the game."""
 
 _LONGEST_SCAN_PAUSE = 8
 

@@ -1,4 +1,8 @@
-"""The hit points that visible enemies lose in a step, from what the game reports."""
+"""The hit points that visible enemies lose in a step, from what the game reports.
+
+Shields count too. An enemy that dies loses all that it had, whatever killed it. One that heals or
+goes into the fog loses nothing.
+"""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,9 @@
-"""Each map's default table and orders. Orders are written as the `orders` option is."""
+"""Each map's default table and orders. Orders are written as the `orders` option is.
+
+The defaults leave out abilities that do nearly the same as one that is there. Smart, the right
+click, attacks an enemy, mines a field, returns a load, resumes a building, sets a structure's rally
+point, or else moves.
+"""
 
 from typing import NamedTuple
 

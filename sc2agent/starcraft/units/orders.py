@@ -1,4 +1,10 @@
-"""Which orders the game allows each unit, and the raw commands that orders become."""
+"""Which orders the game allows each unit, and the raw commands that orders become.
+
+An order is allowed if the unit has the ability; the minerals, energy, supply and place in the queue
+are there; the site is free; and the target will do. A structure's site is the nearest one on the
+grid to the order's point. A masked order is never sent. Masks judge each order alone, so when two
+need the same minerals, the earlier row gets them. An order at a block of ground goes to its middle.
+"""
 
 from typing import Any
 

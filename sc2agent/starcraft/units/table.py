@@ -1,4 +1,19 @@
-"""The table's columns, and the kernel that fills them."""
+"""The table's columns, and the kernel that fills them.
+
+Lengths are in units of 8 cells, y points north, and an empty row is all zeros.
+- x, y: from the middle of the playable area.
+- own, enemy: both are 0 for a neutral unit.
+- health, shield, energy: the first two as shares of their maximum; energy over 100.
+- cooldown: the seconds until an own unit's weapon is ready.
+- unbuilt: the share of a structure that is still to be built.
+- hallucination, guarded: 1 for a hallucination; 1 under a Guardian Shield.
+- resources, carrying: what a field or geyser has left, over 2,000; 1 for a worker with a load.
+- idle, moving, attacking, harvesting, building: an own unit's current order.
+- orders, progress: its orders or queued units, over 4; how far the first unit in training has come.
+- target_x, target_y: from the unit to its order's point or target.
+- targeted: how many own units have this one as their order's target, over 4.
+- unexplored, in_sight: for a block of ground, the shares of it that the minimap shows so.
+"""
 
 from typing import Any
 

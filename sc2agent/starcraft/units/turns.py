@@ -1,4 +1,9 @@
-"""Which unit gets which row. Where rows run short, units take turns."""
+"""Which unit gets which row. Where rows run short, units take turns.
+
+With 12 rows for 20 SCVs, each has one at least every second step. The most numerous type waits
+longest: about ten steps, for 80 Marines in BuildMarines. A unit that waits keeps its order, and is
+shown in any row that is spare.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,8 @@
-"""HallucinIce."""
+"""HallucinIce.
+
+It ends with the last Sentry, and also if a hallucination dies while only one Sentry is left. Each
+wave clears away the hallucinations, and remakes the surviving Sentries with 50 energy.
+"""
 
 import numpy as np
 
