@@ -27,6 +27,7 @@ ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
 NO_AIMS = "--env_option=actions=spatial"
+BY_BUILDER = "--env=MoveToBeacon --algorithm=ppo --num_envs=32 --nb_epochs=2"
 BY_CLICK = "--algorithm=ppo"
 WITH_AIMS = {
     "CollectMineralShards": " --hidden_units=64,64",
@@ -44,6 +45,16 @@ CASES = {
     **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-screen": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-dqn": (f"--env={name} {NO_AIMS}", ONE_SEED) for name in MINIGAMES},
+    "beacon-dense": (
+        f"{BY_BUILDER} --model=dense --nb_steps=9e5 --learning_rate_steps=9e5",
+        ONE_SEED,
+    ),
+    "beacon-cnn": (f"{BY_BUILDER} --model=cnn", ONE_SEED),
+    "beacon-cnn_lstm": (f"{BY_BUILDER} --model=cnn_lstm --sequence_length=4", ONE_SEED),
+    "hallucinice-cnn_lstm": (
+        f"--env=HallucinIce {NO_AIMS} --model=cnn_lstm --sequence_length=4 --burn_in=1",
+        ONE_SEED,
+    ),
     "snake": ("--env=Snake", THREE_SEEDS),
     "snake-long": ("--preset=snake-long", ONE_SEED),
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
