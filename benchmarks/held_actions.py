@@ -1,38 +1,57 @@
-"""What each minigame recipe's action set scores with no learning, in the simulator.
+"""What holding one action scores on the action set of each shipped minigame agent, in the simulator.
 
     python benchmarks/held_actions.py
 
-Each action in turn is held for 100 whole episodes, and the best mean is printed. An aimed action
-is a small script, so a trained agent has shown something only by beating that.
+Every command is tried on a few episodes, at every fourth pixel each way. With orders by unit, all
+units hold the same order. The best then plays 100 other episodes. An agent has learned something
+only if it beats that score, and random play's.
 """
+
+from typing import Any
 
 import numpy as np
 
 import sc2agent
-from sc2agent.starcraft.env import Minigames
+from sc2agent.experiment.environments import make_games
+from sc2agent.experiment.settings import Settings
 from sc2agent.starcraft.minigames import MINIGAMES
 
-EPISODES = 100
+TRIES, EPISODES, STRIDE = 3, 100, 4
 
 
-def held_score(games: Minigames, action: int) -> float:
-    active = np.ones(EPISODES, bool)
-    games.reset(active, range(EPISODES))
+def held_scores(settings: Settings, actions: Any, seeds: Any) -> Any:
+    """Each action on its own seed's episode. One that is not legal does nothing."""
+    games, active = make_games(settings, len(actions)), np.ones(len(actions), bool)
+    games.reset(active, seeds.tolist())
+    held = np.add.outer(actions, np.zeros(games.action_space.shape, np.int64))
     while active.any():
-        outcome = games.step(np.full(EPISODES, action), active)
+        outcome = games.step(held, active)
         active = active & ~(outcome.terminated | outcome.truncated)
-    return float(games.scores().mean())
+    return games.scores()
+
+
+def candidates(games: Any) -> dict[int, str]:
+    if games.units:
+        starts, orders = games.action_space.starts, range(len(games.action_space.weights))
+        return {i: games.action_names[np.searchsorted(starts, i, "right") - 1] for i in orders}
+    found, known = {}, games.action_set
+    for command, start, side in zip(known.commands, known.starts, known.sides, strict=True):
+        steps = np.arange(STRIDE // 2, side, STRIDE) if command.is_spatial else np.zeros(1, int)
+        found |= dict.fromkeys((start + np.add.outer(side * steps, steps)).flat, command.name)
+    return found
 
 
 def main() -> None:
-    print("| Map | Best action to hold | Score |\n|---|---|--:|")
+    print("| Map | Interface | Best action to hold | Score |\n|---|---|---|--:|")
     for name in MINIGAMES:
-        settings = sc2agent.train(env=name, dry_run=True)
-        games = Minigames(name, EPISODES, **settings.env_option)
-        if not games.spatial_commands:
-            scores = {each: held_score(games, i) for i, each in enumerate(games.action_names)}
-            best = max(scores, key=scores.__getitem__)
-            print(f"| {name} | `{best}` | {scores[best]:,.1f} |", flush=True)
+        for interface in ("screen", "units"):
+            settings = sc2agent.load(env=name, env_option={"interface": interface}).settings
+            names = candidates(make_games(settings, 1))
+            actions, seeds = np.array([*names]), EPISODES + np.tile(np.arange(TRIES), len(names))
+            tried = held_scores(settings, actions.repeat(TRIES), seeds)
+            best = actions[tried.reshape(-1, TRIES).mean(axis=1).argmax()]
+            score = held_scores(settings, np.full(EPISODES, best), np.arange(EPISODES)).mean()
+            print(f"| {name} | {interface} | `{names[best]}` | {score:,.1f} |", flush=True)
 
 
 if __name__ == "__main__":

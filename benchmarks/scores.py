@@ -28,6 +28,7 @@ THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
 NO_AIMS = "--env_option=actions=spatial"
 BY_BUILDER = "--env=MoveToBeacon --algorithm=ppo --num_envs=32 --nb_epochs=2"
+SMALL_SNAKE = "--env=Snake --env_option=size=10 --algorithm=ppo"
 BY_CLICK = "--algorithm=ppo"
 WITH_AIMS = {
     "CollectMineralShards": " --hidden_units=64,64",
@@ -60,7 +61,8 @@ CASES = {
     "snake-small": ("--env=Snake --env_option=size=10", ONE_SEED),
     "flappy": ("--env=FlappyBird", THREE_SEEDS),
     "jet": ("--env=Jet", THREE_SEEDS),
-    "snake-grid": ("--preset=snake-grid", ONE_SEED),
+    "snake-grid": (f"{SMALL_SNAKE} --env_option=obs=grid", ONE_SEED),
+    "snake-pixels": (f"{SMALL_SNAKE} --env_option=obs=pixels", ONE_SEED),
     "flappy-pixels": ("--preset=flappy-pixels", ONE_SEED),
     "jet-classic": ("--env=Jet --env_option=obs=classic", ONE_SEED),
     "minatar": ("--env=MinAtar/Breakout-v1", ONE_SEED),
