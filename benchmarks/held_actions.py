@@ -1,4 +1,4 @@
-"""What holding one action scores on the action set of each shipped minigame agent, in the simulator.
+"""What one held action scores, on the actions of each shipped minigame agent, in the simulator.
 
     python benchmarks/held_actions.py
 

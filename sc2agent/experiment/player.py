@@ -163,12 +163,11 @@ class Player:
     def _baseline_settings(self, wanted: Settings) -> Settings:
         if unused := [name for name in OF_AGENTS if name in self._given]:
             raise UsageError(f"--{unused[0]} is for a trained agent. A baseline needs none.")
+        usual = layering.recipe(wanted)
         if wanted.env in MINIGAME_IDS:
             # The map's usual options, since a recipe's actions and layers suit only its agent.
-            wanted = dataclasses.replace(
-                wanted, env_option=wanted.env_option | {"actions": "spatial"}
-            )
-        return layering.changed(layering.recipe(wanted), self._given)
+            usual = dataclasses.replace(usual, env_option={})
+        return layering.changed(usual, self._given)
 
     def _agent_settings(self, folder: RunFolder, wanted: Settings) -> Settings:
         settings = layering.inherited_settings(folder, self._given, code=CODE[:-1])

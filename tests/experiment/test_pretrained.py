@@ -55,7 +55,7 @@ def test_learning_that_does_harm_leaves_the_start_as_the_best():
         ("--env=Snake --algorithm=pqn", "has --algorithm=dqn, and its weights fit nothing else"),
         ("--env=Snake --model=cnn_lstm --window_length=2", "Leave out --model and --window_length"),
         ("--env=CartPole-v1", "CartPole-v1 has no pretrained agent"),
-        ("--env=Snake --env_option=obs=grid", "obs=grid"),
+        ("--env=Snake --env_option=obs=classic", "obs=classic"),
     ],
 )
 def test_what_its_weights_cannot_fit_is_refused(command, flags, message, tmp_path):

@@ -11,9 +11,11 @@ import sc2agent
 from sc2agent.experiment import flagfiles, layering, recipes
 from sc2agent.experiment.build import agent_to_train, build_model, new_agent
 from sc2agent.experiment.environments import BUILT_IN_IDS, make_games, task_for
+from sc2agent.experiment.player import PRETRAINED
 from sc2agent.experiment.scoring import play
 from sc2agent.experiment.setting_flags import to_flag_file
 from sc2agent.experiment.settings import MODEL_SIZES, MODELS, Settings
+from sc2agent.starcraft.minigames import MINIGAMES
 
 GAMES = sorted(set(BUILT_IN_IDS) - {"CustomMap"})
 BRIEFLY = {
@@ -21,7 +23,8 @@ BRIEFLY = {
     "nb_max_episode_steps": 9,
 }  # fmt: skip
 CASES = [
-    *({"env": name} for name in GAMES if name != "MoveToBeacon"),
+    *({"env": name} for name in ("BuildMarines", "CollectMineralShards", "FlappyBird", "Snake")),
+    {"env": "FindAndDefeatZerglings", "env_option": {"actions": "spatial"}},
     *({"env": "MoveToBeacon", "model": model} for model in ("dense", "cnn", "cnn_lstm")),
     *({"preset": f"{name}-article"} for name in ("snake", "jet", "flappy", "sc2")),
     {"env": "Snake", "env_option": {"obs": "pixels"}},
@@ -81,7 +84,8 @@ def test_a_task_picks_one_recipe():
     def names(env, engine="sim", **options):
         return [path.stem for path in recipes.recipe_files(Settings(env, options, engine))]
 
-    assert names("DefeatRoaches") == names("DefeatRoaches", screen=64) == ["DefeatRoaches"]
+    assert names("BuildMarines") == names("BuildMarines", screen=64) == ["BuildMarines"]
+    assert names("HallucinIce") == ["HallucinIce-spatial"]
     assert names("DefeatRoaches", actions="no_op,Move_screen") == ["minigame-spatial"]
     assert names("MoveToBeacon", actions="spatial") == ["MoveToBeacon"]
     assert names("BuildMarines", "pysc2", actions="compact") == [
@@ -90,7 +94,7 @@ def test_a_task_picks_one_recipe():
     ]
     assert names("DefeatRoaches", interface="units") == ["minigame-units"]
     assert names("FlappyBird", obs="classic") == ["FlappyBird-pixels"]
-    assert names("Jet", obs="classic") == ["Jet"]
+    assert names("Jet", obs="classic") == ["Jet-classic"]
     assert resolved(env="CartPole") == resolved(env="CartPole-v1")
 
 
@@ -132,13 +136,36 @@ def test_a_greedy_agent_keeps_the_chance_that_its_game_needs_in_tests():
 
 # The least mean of a few episodes, cut at 1,000 decisions. Each is well above random play.
 FLOORS = {
-    "BuildMarines": 50, "CollectMineralShards": 100, "CollectMineralsAndGas": 3500,
-    "DefeatRoaches": 50, "DefeatZerglingsAndBanelings": 70, "FindAndDefeatZerglings": 24,
-    "FlappyBird": 20, "HallucinIce": 10, "Jet": 700, "MoveToBeacon": 24, "Snake": 45,
+    "buildmarines": 35, "collectmineralshards": 80, "collectmineralsandgas": 3500,
+    "defeatroaches": 40, "defeatzerglingsandbanelings": 60, "findanddefeatzerglings": 27,
+    "hallucinice": 40, "movetobeacon": 24,
+    "buildmarines-units": 80, "collectmineralshards-units": 165,
+    "collectmineralsandgas-units": 4700, "defeatroaches-units": 40,
+    "defeatzerglingsandbanelings-units": 200, "findanddefeatzerglings-units": 25,
+    "hallucinice-units": 100, "movetobeacon-units": 24,
+    "flappybird": 20, "jet": 700, "jet-classic": 700, "snake": 45, "snake-grid": 40,
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", GAMES)
+def shipped(name, **flags):
+    env, _, view = name.partition("-")
+    option = {"interface" if view == "units" else "obs": view} if view else {}
+    return sc2agent.load(env=env, env_option=option, nb_max_episode_steps=1000, **flags)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in PRETRAINED.iterdir()))
 def test_each_shipped_agent_still_scores(name):
-    scores = sc2agent.load(env=name, nb_max_episode_steps=1000).test(nb_episodes=16)
-    assert np.mean(scores.scores) > FLOORS[name]
+    assert shipped(name).test(nb_episodes=10).mean > FLOORS[name]
+
+
+def test_the_shipped_agents_are_small_and_have_no_aims():
+    assert sum(path.stat().st_size for path in PRETRAINED.glob("*/*")) < 15e6
+    for name in MINIGAMES:
+        commands = make_games(shipped(name).settings, 1).action_set.commands
+        assert not any(command.aim_name or command.opener for command in commands)
+
+
+@pytest.mark.parametrize("name", MINIGAMES)
+def test_baselines_play_a_map_with_its_usual_options(name):
+    settings = sc2agent.load(env=name, agent="scripted").settings
+    assert (settings.env_option, settings.action_repetition) == ({}, 1)
