@@ -7,6 +7,8 @@ python examples/play_onnx.py beacon.onnx
 import argparse
 import json
 import os
+import pkgutil
+import sys
 
 import gymnasium
 import numpy as np
@@ -73,14 +75,21 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file")
     parser.add_argument("--nb_episodes", type=int, default=10)
+    parser.add_argument("--env", help="your own game, as module:Class")
     arguments = parser.parse_args()
 
     agent = OnnxAgent(arguments.file)
     about = agent.about
     # A name such as module:Game would import code, and the file may be a stranger's.
-    if about["env"] not in gymnasium.registry or about["wrappers"] or about["processor"]:
+    if about["wrappers"] or about["processor"]:
         parser.error(f"Make {about['env']} here yourself. {' '.join(about['caller_must'])}")
-    env = gymnasium.make(about["env"], **about["env_options"])
+    if arguments.env:
+        sys.path.insert(0, "")
+        env = pkgutil.resolve_name(arguments.env)(**about["env_options"])
+    elif about["env"] in gymnasium.registry:
+        env = gymnasium.make(about["env"], **about["env_options"])
+    else:
+        parser.error(f"If you trust that code, add --env={about['env']}.")
     scores = [play_episode(agent, env, seed) for seed in range(arguments.nb_episodes)]
     env.close()
     where = " (simulator)" if about["engine"].startswith("sim") else ""

@@ -58,12 +58,14 @@ def _cause(random: tuple[float, float], evidence: Evidence) -> str:
     is_ppo = settings.algorithm == "ppo"
     explore = "raise --entropy_bonus" if is_ppo else "explore for longer with --anneal_steps"
     slower = f"--learning_rate={min(settings.learning_rate / 10, 1e-3):g}"
+    ended_early = settings.max_seconds and step < settings.nb_steps
+    limit = "--max_seconds" if ended_early else "--nb_steps"
     largest = float(np.abs(returns).max(initial=0))
     scaled = largest * settings.reward_scale
     if not nb_updates:
-        return "training ended before its first update. Raise --nb_steps."
+        return f"training ended before its first update. Raise {limit}."
     if not len(returns):
-        return "no training episode ended. Raise --nb_steps, or lower --nb_max_episode_steps."
+        return f"no training episode ended. Raise {limit}, or lower --nb_max_episode_steps."
     values, counts = np.unique(returns.round(9), return_counts=True)
     if len(returns) >= _LEAST_EPISODES and counts.max() >= (1 - _RARE) * len(returns):
         return (
@@ -94,10 +96,11 @@ def _cause(random: tuple[float, float], evidence: Evidence) -> str:
     if (epsilon := metrics.get("mean_eps", 0)) > max(0.5, settings.value_min):
         return (
             f"the run was too short. It still acted at random on {epsilon:.0%} of its steps. "
-            f"Raise --nb_steps past {settings.anneal_steps:,}, or lower --anneal_steps."
+            f"Raise {limit} to pass step {settings.anneal_steps:,}, or lower --anneal_steps."
         )
     if nb_updates < _LEAST_UPDATES:
-        return f"the run was too short, with {nb_updates:,} updates. Try --nb_steps={10 * step}."
+        more = f"{10 * settings.max_seconds:g}" if ended_early else 10 * step
+        return f"the run was too short, with {nb_updates:,} updates. Try {limit}={more}."
     if dominant:
         return (
             f"the agent settled on action {dominant[0]}, for {dominant[1]:.0%} of its steps. "

@@ -166,7 +166,8 @@ def _naming_faults(name: str) -> Iterator[None]:
         known = [*BUILT_IN_IDS, *EXAMPLE_FILES, *gymnasium.registry]
         raise UsageError(
             f"There is no game {name!r}.{suggestion(name, known)} "
-            "`sc2agent list` shows the built-in ones; any Gymnasium id or FILE.toml works too."
+            "`sc2agent list` shows the built-in ones; any Gymnasium id or FILE.toml works too. "
+            "For a class Game in my_game.py, write --env=my_game:Game."
         ) from error
     except (
         gymnasium.error.Error,

@@ -8,7 +8,7 @@ from sc2agent.experiment.evaluation import Evaluator
 from sc2agent.experiment.settings import Settings
 
 _CLOSING_EVALUATIONS = 2  # of the latest agent, and of the best on fresh episodes
-_LEAST_SHARE, _MOST_SHARE = 0.1, 0.5
+_LEAST_SHARE, _MOST_SHARE, _GRACE = 0.1, 0.5, 0.25
 
 
 class Limits:
@@ -22,6 +22,11 @@ class Limits:
         """It leaves time for the closing evaluations: a guess until one has been timed."""
         allowed, timed = self._settings.max_seconds, _CLOSING_EVALUATIONS * self._evaluator.seconds
         return self.deadline - min(timed or _LEAST_SHARE * allowed, _MOST_SHARE * allowed)
+
+    @property
+    def end_of_scoring(self) -> float:
+        """A final score of half-played episodes misleads, so it may take a little longer."""
+        return self.deadline + _GRACE * self._settings.max_seconds
 
     def reached(self) -> list[str]:
         """The settings whose limits end the run now."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sc2agent.experiment.layering import code_flags
-from sc2agent.experiment.scoring import Scores
+from sc2agent.experiment.scoring import BY_THE_CLOCK, Scores
 from sc2agent.experiment.settings import CODE, Settings
 
 _LIFTED = {"target_score": "--target_score=", "max_episodes": "--max_episodes=0"}
@@ -30,6 +30,8 @@ class Run:
     """None if it could not be drawn."""
     verdict: str = ""
     """If the best agent is no better than random play: that, and the likely cause."""
+    engine: str = ""
+    """What produced the scores, as in `test --json`."""
 
     def __fspath__(self) -> str:
         return str(self.run_dir)
@@ -41,24 +43,29 @@ class Run:
         settings, lines = self.settings, [""]
         if not self.nb_updates:
             name = "nb_steps_warmup" if settings.algorithm == "dqn" else "rollout_length"
-            lines.append(f"Nothing was learned: --{name} is {getattr(settings, name):,}.")
+            wait = f"--{name} is {getattr(settings, name):,}"
+            lines.append(f"Nothing was learned: {wait}, and the run ended at step {self.step:,}.")
         if self.limits_reached:
             lines.append(f"Ended at step {self.step:,} by --{' and --'.join(self.limits_reached)}.")
         picture = f", and its picture is {self.picture}" if self.picture else ""
         path = f"./{self.run_dir}" if str(self.run_dir).startswith("-") else str(self.run_dir)
         mean, _, limit = str(self.fresh).partition(" ")
+        unfinished = "Those episodes were left unfinished. `sc2agent test` gives the true score."
+        via = "sc2agent pysc2 --engine=sim -- " * (self.engine == "sim_via_pysc2")
+        again = [command("train", settings, self.run_dir, ray_address), *self._more()]
         return "\n".join([
             *lines,
             f"Best agent on {self.title}: step {self.best_step:,}. It scored "
             f"{self.best_score:,.2f} in evaluation, and {mean} on {len(self.fresh.scores)} fresh "
             f"episodes{limit and f' {limit}'}.",
+            *[unfinished] * (self.fresh.cut_by == BY_THE_CLOCK),
             *self.verdict.splitlines(),
             f"The run is in {self.run_dir}{picture}. Next:",
-            f"  {command('watch', settings, self.run_dir)}",
-            f"  {command('test', settings, self.run_dir)}",
+            f"  {via}{command('watch', settings, self.run_dir)}",
+            f"  {via}{command('test', settings, self.run_dir)}",
             f"  sc2agent report {shlex.quote(path)} --out={shlex.quote(f'{path}/report.html')}",
             f"  tensorboard --logdir={shlex.quote(str(self.run_dir / 'tensorboard'))}",
-            f"  {' '.join([command('train', settings, self.run_dir, ray_address), *self._more()])}",
+            f"  {via}{' '.join(again)}",
         ])  # fmt: skip
 
     def _more(self) -> list[str]:

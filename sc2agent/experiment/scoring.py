@@ -60,7 +60,7 @@ class ProgressLines(Callback):
     """Says how far a test has come, every few seconds. A short one stays silent."""
 
     def __init__(self, title: str, nb_episodes: int) -> None:
-        self._title, self._wanted, self._due = title, nb_episodes, time.monotonic() + _QUIET_SECONDS
+        self._title, self._wanted, self._due = title, nb_episodes, math.inf
         self._nb_episodes = self._nb_steps = 0
 
     def on_score(self, episode: Episode) -> None:
@@ -68,6 +68,7 @@ class ProgressLines(Callback):
 
     def on_move(self, actions: Actions, moved: Flags) -> None:
         self._nb_steps += int(np.count_nonzero(moved))
+        self._due = min(self._due, time.monotonic() + _QUIET_SECONDS)
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _QUIET_SECONDS
             done = f"{self._nb_episodes:,} of {self._wanted:,} episodes, {self._nb_steps:,} steps"

@@ -168,7 +168,7 @@ class Training:
         """Scores the best agent on episodes that played no part in picking it."""
         agent, evaluator, folder = self.agent, self.evaluator, self.folder
         agent_files.load_into(agent, folder.best)
-        fresh = evaluator.score(agent, self.limits.deadline, Purpose.TESTING)
+        fresh = evaluator.score(agent, self.limits.end_of_scoring, Purpose.TESTING)
         count = self.settings.eval_episodes
         random = evaluator.random and Baseline(evaluator.random[0], nb_episodes=count)
         baselines = {"random": random, "scripted": self.script.result()}
@@ -183,7 +183,7 @@ class Training:
         return Run(
             folder.path, self.settings, title_of(self.settings, self.games), agent.step,
             agent.learner.nb_updates, reached, self.best.step, self.best.score or 0.0, fresh,
-            picture, self._verdict(fresh),
+            picture, self._verdict(fresh), ending.engine,
         )  # fmt: skip
 
     def _verdict(self, fresh: Scores) -> str:

@@ -113,6 +113,8 @@ def _read(folder: RunFolder, name: str) -> Run:
         remarks.append(f"unfinished: at step {step:,} of {settings.nb_steps:,}")
     elif ending and ending.limits_reached:
         remarks.append(f"ended by --{' and --'.join(ending.limits_reached)}")
+    if ending and ending.cut_by == "--max_seconds":
+        remarks.append("its final score is of unfinished episodes, so run `sc2agent test`")
     if not ending and folder.results.exists():
         remarks.append("continued since its last scores on fresh games")
     elif not ending and is_finished:
