@@ -25,33 +25,35 @@ from sc2agent.starcraft.minigames import MINIGAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 THREE_SEEDS, ONE_SEED = (1, 2, 3), (1,)
+TEST_SEED = 7  # Recipes were compared on the episodes of seed 0.
 BY_UNIT = "--env_option=interface=units --algorithm=ppo"
 NO_AIMS = "--env_option=actions=spatial"
 BY_BUILDER = "--env=MoveToBeacon --algorithm=ppo --num_envs=32 --nb_epochs=2"
 SMALL_SNAKE = "--env=Snake --env_option=size=10 --algorithm=ppo"
 BY_CLICK = "--algorithm=ppo"
-WITH_AIMS = {
-    "CollectMineralShards": " --hidden_units=64,64",
-    "DefeatRoaches": "",
-    "DefeatZerglingsAndBanelings": " --hidden_units=128,64",
-    "FindAndDefeatZerglings": "",
-    "CollectMineralsAndGas": " --hidden_units=64,64",
-    "BuildMarines": " --hidden_units=64,64",
-    "HallucinIce": " --hidden_units=128,64",
-}
+WITH_AIMS = ("CollectMineralShards", "FindAndDefeatZerglings", "BuildMarines")
+
+
+def steps(count: float) -> str:
+    return f"--nb_steps={count:.0f} --learning_rate_steps={count:.0f}"
+
+
 CASES = {
-    "beacon": ("--flagfile=flags.cfg", THREE_SEEDS),
+    "beacon": ("--flagfile=flags.cfg", (1, 2, 3, 4, 5)),
     "beacon-long": ("--preset=beacon-long", THREE_SEEDS),
-    **{name: (f"--env={name}{sizes}", ONE_SEED) for name, sizes in WITH_AIMS.items()},
+    **{name: (f"--env={name}", ONE_SEED) for name in WITH_AIMS},
     **{f"{name}-units": (f"--env={name} {BY_UNIT}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-screen": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-dqn": (f"--env={name} {NO_AIMS}", ONE_SEED) for name in MINIGAMES},
     "beacon-dense": (
-        f"{BY_BUILDER} --model=dense --nb_steps=9e5 --learning_rate_steps=9e5",
+        f"{BY_BUILDER} --model=dense --learning_rate=7e-4 --entropy_bonus=0.003 {steps(1.2e6)}",
         ONE_SEED,
     ),
     "beacon-cnn": (f"{BY_BUILDER} --model=cnn", ONE_SEED),
-    "beacon-cnn_lstm": (f"{BY_BUILDER} --model=cnn_lstm --sequence_length=4", ONE_SEED),
+    "beacon-cnn_lstm": (
+        f"{BY_BUILDER} --model=cnn_lstm --sequence_length=4 {steps(6e5)}",
+        ONE_SEED,
+    ),
     "hallucinice-cnn_lstm": (
         f"--env=HallucinIce {NO_AIMS} --model=cnn_lstm --sequence_length=4 --burn_in=1",
         ONE_SEED,
@@ -91,9 +93,13 @@ def measure(flags: str, seed: int, keep: Path | None) -> str:
             keep.mkdir(parents=True, exist_ok=True)
             for path in (folder.marker, folder.flags, folder.best):
                 shutil.copy(path, keep)
-        result = json.loads(subprocess.check_output([*command, "test", run, "--json"], **options))
+        result = json.loads(
+            subprocess.check_output(
+                [*command, "test", run, "--json", f"--seed={TEST_SEED}"], **options
+            )
+        )
         settings, nb_steps = stored_settings(folder), results.read(folder).step
-    random = play("random", make_games(settings, 100), settings, 100, seed=0)
+    random = play("random", make_games(settings, 100), settings, 100, TEST_SEED)
     cells = (
         f"`{flags}`", seed, f"{result['mean']:,.2f} ± {result['std']:,.2f}",
         f"{max(result['scores']):,.0f}", result["capped"],

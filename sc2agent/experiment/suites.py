@@ -40,7 +40,7 @@ class AtariGames(GameBatch):
         self._scores = np.zeros(num_games)
 
     def _reset(self, which: Flags, seeds: Sequence[int | None] | None) -> None:
-        chosen = [seeds[game] if seeds else None for game in np.flatnonzero(which)]
+        chosen = [seeds[game] if seeds else None for game in np.flatnonzero(which).tolist()]
         given = np.array([-1 if seed is None else seed % _ATARI_SEEDS for seed in chosen])
         self._frames, _ = self._env.reset(seed=given, options={"reset_mask": which.copy()})
         self._scores[which] = 0

@@ -56,7 +56,8 @@ def _shrunk(pictures: Any, shrinker: PixelProcessor) -> Any:
     if shrinker.grey and len(pictures.shape) == 4:
         pictures = _rounded(tf.reduce_sum(pictures * _LUMA, axis=-1), _LUMA_ONE)
     passes = [(2, shrinker.width), (1, shrinker.height)]
-    for axis, size in passes if _narrows_first(*pictures.shape[1:3], shrinker) else passes[::-1]:
+    height, width = pictures.shape[1:3]
+    for axis, size in passes if _narrows_first(height, width, shrinker) else passes[::-1]:
         pictures = _box_filtered(pictures, axis, size)
     return pictures
 
