@@ -163,11 +163,13 @@ class Player:
     def _baseline_settings(self, wanted: Settings) -> Settings:
         if unused := [name for name in OF_AGENTS if name in self._given]:
             raise UsageError(f"--{unused[0]} is for a trained agent. A baseline needs none.")
-        usual = layering.recipe(wanted)
-        if wanted.env in MINIGAME_IDS:
-            # The map's usual options, since a recipe's actions and layers suit only its agent.
-            usual = dataclasses.replace(usual, env_option={})
-        return layering.changed(usual, self._given)
+        if wanted.env not in MINIGAME_IDS:
+            return layering.changed(layering.recipe(wanted), self._given)
+        # The map's usual options, since a recipe's actions and layers suit only its agent.
+        clicking = layering.recipe(
+            layering.changed(wanted, {"env_option": [("actions", "spatial")]})
+        )
+        return layering.changed(dataclasses.replace(clicking, env_option={}), self._given)
 
     def _agent_settings(self, folder: RunFolder, wanted: Settings) -> Settings:
         settings = layering.inherited_settings(folder, self._given, code=CODE[:-1])

@@ -68,10 +68,17 @@ def test_each_builder_plays_legally_from_the_games_own_observations(given):
             observation, *_, info = env.step(action)
 
 
-def test_a_plain_conversion_is_caught_and_nothing_is_written(monkeypatch):
+def test_a_wrong_conversion_is_caught_and_nothing_is_written(monkeypatch):
     untrained(env="MoveToBeacon", env_option=SMALL, model="cnn")
     Path("agent.onnx").write_text("the one before")
-    monkeypatch.setattr(converting, "_keep_negative_codes_blank", lambda graph: None)
+    convert = converting.tf2onnx.convert.from_function
+
+    def with_the_wrong_activation(*arguments):
+        model, rest = convert(*arguments)
+        next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Abs"
+        return model, rest
+
+    monkeypatch.setattr(converting.tf2onnx.convert, "from_function", with_the_wrong_activation)
     with pytest.raises(sc2agent.RunError, match="On step 1 its values differ"):
         sc2agent.export("run", out="agent.onnx")
     assert [path.read_text() for path in Path().glob("*.onnx")] == ["the one before"]

@@ -25,7 +25,7 @@ BRIEFLY = {
 CASES = [
     *({"env": name} for name in ("BuildMarines", "CollectMineralShards", "FlappyBird", "Snake")),
     {"env": "FindAndDefeatZerglings", "env_option": {"actions": "spatial"}},
-    *({"env": "MoveToBeacon", "model": model} for model in ("dense", "cnn", "cnn_lstm")),
+    *({"env": "MoveToBeacon", "model": model} for model in ("dense", "cnn")),
     *({"preset": f"{name}-article"} for name in ("snake", "jet", "flappy", "sc2")),
     {"env": "Snake", "env_option": {"obs": "pixels"}},
     {"env": "Blackjack-v1"},

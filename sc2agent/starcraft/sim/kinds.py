@@ -151,7 +151,11 @@ def traits_of(kinds: Sequence[Kind]) -> NDArray[Any]:
     rows = [
         each._replace(footprint_height=each.footprint_height or each.footprint) for each in kinds
     ]
-    return np.array(rows, np.dtype(list(Kind.__annotations__.items()), align=True))
+    # Begun as zeros, so that the gaps between fields are equal in games that are equal.
+    traits = np.zeros(len(rows), np.dtype(list(Kind.__annotations__.items()), align=True))
+    for name, column in zip(Kind._fields, zip(*rows, strict=True), strict=True):
+        traits[name] = column
+    return traits
 
 
 TRAITS = traits_of(KINDS)

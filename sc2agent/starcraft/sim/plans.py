@@ -28,7 +28,8 @@ def kinds_on(scenario: Scenario, cards: Mapping[int, int]) -> list[Kind]:
 
 def write_plan(minigame: Minigame, kinds: Sequence[Kind]) -> Any:
     assert minigame.scenario
-    scenario, plan = minigame.scenario, np.zeros(1, PLAN)[0]
+    scenario, plans = minigame.scenario, np.zeros(1, PLAN)
+    plan = plans[0]
     player, enemy, pickups, waves = (
         scenario.player,
         scenario.enemy,
@@ -64,7 +65,7 @@ def write_plan(minigame: Minigame, kinds: Sequence[Kind]) -> Any:
     placings = player.placing, enemy.placing, pickups.placing, waves.placing
     for record, placing in zip(plan["placings"], placings, strict=True):
         _write_placing(record, placing)
-    return plan
+    return plans  # Assigning a bare record would fill the gaps between its fields with litter.
 
 
 def _room_for_missiles(scenario: Scenario, kinds: Sequence[Kind]) -> int:
