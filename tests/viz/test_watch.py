@@ -95,7 +95,7 @@ def test_a_gymnasium_game_gets_a_running_score(command, scenes):
         ("test --env=Jet --agent=pretrained", "Jet has no pretrained agent. These games have"),
         ("test --agent=pretrained", "game with --env"),
         (f"test {SNAKE} --env_option=obs=grid", "no pretrained agent for obs=grid"),
-        (f"watch {SNAKE} --env_option=view=3 --out=old.gif", "Leave that out"),
+        (f"watch {SNAKE} --env_option=obs=features --out=old.gif", "Leave that out"),
         (f"watch {SNAKE} --out=a.png", "ends in .gif or .mp4"),
         (f"watch {SNAKE} --out=absent/a.gif", "needs a folder absent"),
         (f"watch {SNAKE} --out=a.gif --speed=0", "from 0.01"),
