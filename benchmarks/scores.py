@@ -30,6 +30,7 @@ BY_UNIT = "--env_option=interface=units --algorithm=ppo"
 NO_AIMS = "--env_option=actions=spatial"
 BY_BUILDER = "--env=MoveToBeacon --algorithm=ppo --num_envs=32 --nb_epochs=2"
 SMALL_SNAKE = "--env=Snake --env_option=size=10 --algorithm=ppo"
+GENTLY = "--learning_rate=7e-4 --entropy_bonus=0.003"
 BY_CLICK = "--algorithm=ppo"
 WITH_AIMS = ("CollectMineralShards", "FindAndDefeatZerglings", "BuildMarines")
 
@@ -46,12 +47,12 @@ CASES = {
     **{f"{name}-screen": (f"--env={name} {BY_CLICK}", ONE_SEED) for name in MINIGAMES},
     **{f"{name}-dqn": (f"--env={name} {NO_AIMS}", ONE_SEED) for name in MINIGAMES},
     "beacon-dense": (
-        f"{BY_BUILDER} --model=dense --learning_rate=7e-4 --entropy_bonus=0.003 {steps(1.2e6)}",
+        f"{BY_BUILDER} --model=dense {GENTLY} {steps(1.2e6)}",
         ONE_SEED,
     ),
     "beacon-cnn": (f"{BY_BUILDER} --model=cnn", ONE_SEED),
     "beacon-cnn_lstm": (
-        f"{BY_BUILDER} --model=cnn_lstm --sequence_length=4 {steps(6e5)}",
+        f"{BY_BUILDER} --model=cnn_lstm --sequence_length=4 {GENTLY} {steps(7e5)}",
         ONE_SEED,
     ),
     "hallucinice-cnn_lstm": (

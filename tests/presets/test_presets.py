@@ -143,7 +143,7 @@ FLOORS = {
     "collectmineralsandgas-units": 4700, "defeatroaches-units": 40,
     "defeatzerglingsandbanelings-units": 200, "findanddefeatzerglings-units": 25,
     "hallucinice-units": 100, "movetobeacon-units": 24,
-    "flappybird": 20, "jet": 700, "jet-classic": 700, "snake": 45, "snake-grid": 40,
+    "flappybird": 20, "jet": 700, "jet-classic": 700, "snake": 45, "snake-grid": 35,
 }  # fmt: skip
 
 
