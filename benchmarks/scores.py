@@ -68,7 +68,7 @@ CASES = {
     "snake-pixels": (f"{SMALL_SNAKE} --env_option=obs=pixels", ONE_SEED),
     "flappy-pixels": ("--preset=flappy-pixels", ONE_SEED),
     "jet-classic": ("--env=Jet --env_option=obs=classic", ONE_SEED),
-    "kiting": (f"--env=Kiting {BY_UNIT} {steps(1e6)}", ONE_SEED),
+    "kiting": (f"--env=Kiting {BY_UNIT}", ONE_SEED),
     "minatar": ("--env=MinAtar/Breakout-v1 --max_seconds=300", ONE_SEED),
     "minigrid": ("--env=MiniGrid-DoorKey-5x5-v0 --max_seconds=180", ONE_SEED),
     "snake-article": ("--preset=snake-article", ONE_SEED),

@@ -32,7 +32,7 @@ def _names(task: Settings) -> list[str]:
     game, options = kin_of(task.env), task.env_option
     if game in MINIGAME_IDS:
         if options.get("interface") == "units":
-            return [f"{game}-units", "minigame-units"]
+            return [f"{task.env}-units", f"{game}-units", "minigame-units"]
         if "actions" not in options and game == task.env:  # Its aims suit no map but its own.
             return [game, f"{game}-spatial", "minigame-spatial"]
         if options.get("actions") in ("compact", "article"):
