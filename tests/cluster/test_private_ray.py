@@ -58,7 +58,13 @@ def test_a_sweep_keeps_to_loopback_and_ctrl_c_saves_and_leaves_nothing(ray_home,
     command = [sys.executable, "-P", "-m", "sc2agent", "sweep", "--run_dir=sweep"]
     run = RunFolder("sweep/seed-0")
     with subprocess.Popen(
-        [*command, *flags], env=env, stderr=subprocess.PIPE, text=True, process_group=0
+        [*command, *flags],
+        env=env,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as sweep:
         try:
             deadline = time.monotonic() + 300
