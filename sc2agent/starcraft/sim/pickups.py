@@ -4,19 +4,20 @@ from sc2agent.starcraft.sim.formations import anchor, count_of, deploy, scatter
 from sc2agent.starcraft.sim.jit import rule
 from sc2agent.starcraft.sim.kinds import BEACON, SHARD
 from sc2agent.starcraft.sim.plans import PICKUPS
-from sc2agent.starcraft.sim.state import NEUTRAL, PLAYER, Game, Unit, clamp, distance, remove
+from sc2agent.starcraft.sim.state import (
+    NEUTRAL,
+    PLAYER,
+    Game,
+    Unit,
+    clamp,
+    count_kind,
+    distance,
+    remove,
+)
 
 _BEACON_REACH, _SHARD_REACH = 1.25, 1.375
 _MINERALS_PER_SHARD = 100
 _FADE_LOOPS = 2
-
-
-@rule
-def count_kind(game: Game, kind: int) -> int:
-    count = 0
-    for slot in range(game.count):
-        count += game.units[slot].kind == kind
-    return count
 
 
 @rule

@@ -278,6 +278,14 @@ def head_for(game: Game, unit: Unit, x: float, y: float, reach: float) -> None:
 
 
 @rule
+def count_kind(game: Game, kind: int) -> int:
+    count = 0
+    for slot in range(game.count):
+        count += game.units[slot].kind == kind
+    return count
+
+
+@rule
 def count_owned(game: Game, owner: int) -> int:
     count = 0
     for slot in range(game.count):

@@ -21,6 +21,7 @@ from sc2agent.starcraft.sim.state import (
     Game,
     Games,
     Unit,
+    count_kind,
     count_owned,
     loops_to_run,
     remove,
@@ -74,14 +75,6 @@ def _next_wave(game: Game) -> None:
     select_army(game, _REPLACE_SELECTION)
 
 
-@rule
-def _count_sentries(game: Game) -> int:
-    count = 0
-    for slot in range(game.count):
-        count += game.units[slot].kind == SENTRY
-    return count
-
-
 @kernel
 def start(games: Games, index: int) -> None:
     game = games[index]
@@ -106,12 +99,12 @@ def advance(games: Games, active: Flags, loops: int) -> None:
             preselect(game)
             follow_orders(game)
             cast_spells(game)
-            sentries, army = _count_sentries(game), count_owned(game, PLAYER)
+            sentries, army = count_kind(game, SENTRY), count_owned(game, PLAYER)
             fight(game)
             move_units(game)
             # With one Sentry left, the map takes even a hallucination's death for that Sentry's.
             bereaved = count_owned(game, PLAYER) < army
-            if bereaved and (sentries == 1 or _count_sentries(game) == 0):
+            if bereaved and (sentries == 1 or count_kind(game, SENTRY) == 0):
                 game.over, game.kill_reward, game.loss_penalty = True, 0, 0
             if count_owned(game, ENEMY) == 0 and not game.over:
                 _next_wave(game)

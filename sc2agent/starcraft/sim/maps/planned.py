@@ -6,10 +6,18 @@ from sc2agent.starcraft.sim.formations import draw_counts
 from sc2agent.starcraft.sim.jit import kernel, rule
 from sc2agent.starcraft.sim.kinds import BEACON, SHARD
 from sc2agent.starcraft.sim.movement import follow_orders, move_units
-from sc2agent.starcraft.sim.pickups import collect, count_kind, lay_out
+from sc2agent.starcraft.sim.pickups import collect, lay_out
 from sc2agent.starcraft.sim.selection import preselect
 from sc2agent.starcraft.sim.spells import cast_spells
-from sc2agent.starcraft.sim.state import ENEMY, PLAYER, Game, Games, count_owned, loops_to_run
+from sc2agent.starcraft.sim.state import (
+    ENEMY,
+    PLAYER,
+    Game,
+    Games,
+    count_kind,
+    count_owned,
+    loops_to_run,
+)
 from sc2agent.starcraft.sim.vision import update_vision
 from sc2agent.starcraft.sim.waves import charge, next_wave
 
